@@ -1,0 +1,1 @@
+"""Side effects on a worker: action nodes, running tasks, and keeping Temporal in step with the store."""

@@ -1,0 +1,1 @@
+"""Runs a job from its plain description. Nothing here reads the store."""

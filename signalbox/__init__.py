@@ -1,0 +1,1 @@
+"""The command line, settings, embedded Temporal and the wiring of the other packages."""
