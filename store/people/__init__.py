@@ -1,0 +1,1 @@
+"""Users, their credentials, projects, members and the audit log."""

@@ -1,0 +1,84 @@
+"""API tokens and login sessions. Each is 43 random characters, so a plain hash protects it."""
+
+import base64
+import hashlib
+import secrets
+from collections.abc import Sequence
+from datetime import timedelta
+
+from sqlalchemy import bindparam, select
+
+from store.people.events import Actor, record
+from store.tables import accounts, credentials
+from store.transaction import Row, Tx
+from temporal_workflows.errors import NotFound
+
+SESSION_IDLE = timedelta(days=7)
+_PREFIX_LENGTH = 8
+
+_HOLDER = (
+    select(accounts, credentials.c.digest, credentials.c.used)
+    .join(credentials, credentials.c.account_id == accounts.c.id)
+    .where(credentials.c.digest == bindparam("digest"), credentials.c.is_session == bindparam("is_session"))
+)
+
+
+def _digest(secret: str) -> str:
+    # Semaphore's tokens are lower case, and are accepted in any case.
+    return hashlib.sha256(secret.lower().encode(errors="replace")).hexdigest()
+
+
+def _issue(tx: Tx, user_id: int, name: str, *, is_session: bool) -> str:
+    secret = base64.urlsafe_b64encode(secrets.token_bytes(32)).decode().lower()
+    tx.insert(
+        credentials,
+        digest=_digest(secret),
+        account_id=user_id,
+        is_session=is_session,
+        prefix=secret[:_PREFIX_LENGTH],
+        name=name,
+        created=tx.now,
+        used=tx.now,
+    )
+    return secret
+
+
+def open_session(tx: Tx, user_id: int) -> str:
+    tx.run(credentials.delete().where(credentials.c.is_session, credentials.c.used < tx.now - SESSION_IDLE))
+    return _issue(tx, user_id, "", is_session=True)
+
+
+def close_session(tx: Tx, digest: str) -> None:
+    tx.run(credentials.delete().where(credentials.c.digest == digest, credentials.c.is_session))
+
+
+def touch(tx: Tx, digest: str) -> None:
+    tx.run(credentials.update().where(credentials.c.digest == digest).values(used=tx.now))
+
+
+def holder(tx: Tx, secret: str, *, is_session: bool) -> Row | None:
+    """The account, with its credential's `digest` and `used`."""
+    user = tx.first(_HOLDER, digest=_digest(secret), is_session=is_session)
+    return None if user and is_session and user.used < tx.now - SESSION_IDLE else user
+
+
+def create_token(tx: Tx, actor: Actor, name: str) -> tuple[str, Row]:
+    assert actor.user_id
+    secret = _issue(tx, actor.user_id, name, is_session=False)
+    record(tx, actor, "user", actor.user_id, actor.username or "", "created an API token")
+    return secret, tx.one(select(credentials).where(credentials.c.digest == _digest(secret)))
+
+
+def tokens(tx: Tx, user_id: int) -> Sequence[Row]:
+    own = credentials.c.account_id == user_id, ~credentials.c.is_session
+    return tx.all(select(credentials).where(*own).order_by(credentials.c.created.desc()))
+
+
+def revoke_token(tx: Tx, actor: Actor, token: str) -> None:
+    """By the whole token, or by the prefix that lists show."""
+    assert actor.user_id
+    named = (credentials.c.digest == _digest(token)) | (credentials.c.prefix == token.lower())
+    own = credentials.c.account_id == actor.user_id, ~credentials.c.is_session
+    if not tx.run(credentials.delete().where(*own, named)):
+        raise NotFound("You have no such API token.")
+    record(tx, actor, "user", actor.user_id, actor.username or "", "revoked an API token")

@@ -1,0 +1,90 @@
+"""User accounts."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from pydantic import Field
+from sqlalchemy import func, select
+
+from store.people.events import Actor, record
+from store.tables import accounts, credentials
+from store.transaction import Row, Tx
+from temporal_workflows.errors import Invalid, NotFound
+from temporal_workflows.wire import Wire
+
+Password = Annotated[str, Field(min_length=1, max_length=1024)]
+
+
+class User(Wire):
+    username: Annotated[str, Field(pattern=r"^[^\s\x00-\x1f]+$", max_length=255)]
+    name: Annotated[str, Field(max_length=255)] = ""
+    email: Annotated[str, Field(max_length=255)] = ""
+    admin: bool = False
+    alert: bool = False
+
+
+def get(tx: Tx, user_id: int) -> Row:
+    if user := tx.first(select(accounts).where(accounts.c.id == user_id)):
+        return user
+    raise NotFound(f"There is no user with the id {user_id}.")
+
+
+def everyone(tx: Tx) -> Sequence[Row]:
+    return tx.all(select(accounts).order_by(accounts.c.id))
+
+
+def by_login(tx: Tx, login: str) -> Row | None:
+    """By username or email, in any case."""
+    wanted = func.lower(login)
+    matches = (func.lower(accounts.c.username) == wanted) | (func.lower(accounts.c.email) == wanted)
+    return tx.first(select(accounts).where(matches)) if login else None
+
+
+def create(tx: Tx, actor: Actor, user: User, password_hash: str | None) -> Row:
+    _refuse_taken(tx, user, None)
+    user_id = tx.insert(accounts, **_columns(user), password_hash=password_hash, created=tx.now)
+    record(tx, actor, "user", user_id, user.username, "created")
+    return get(tx, user_id)
+
+
+def update(tx: Tx, actor: Actor, user_id: int, user: User) -> None:
+    _refuse_taken(tx, user, user_id)
+    tx.run(accounts.update().where(accounts.c.id == user_id).values(_columns(user)))
+    _keep_an_admin(tx)
+    record(tx, actor, "user", user_id, user.username, "updated")
+
+
+def set_password(tx: Tx, actor: Actor, user_id: int, password_hash: str, kept_session: str) -> None:
+    """Ends the user's other sessions, since a new password often means that the old one leaked."""
+    user = get(tx, user_id)
+    tx.run(accounts.update().where(accounts.c.id == user_id).values(password_hash=password_hash))
+    others = (
+        credentials.c.account_id == user_id,
+        credentials.c.is_session,
+        credentials.c.digest != kept_session,
+    )
+    tx.run(credentials.delete().where(*others))
+    record(tx, actor, "user", user_id, user.username, "got a new password")
+
+
+def delete(tx: Tx, actor: Actor, user_id: int) -> None:
+    user = get(tx, user_id)
+    tx.run(accounts.delete().where(accounts.c.id == user_id))
+    _keep_an_admin(tx)
+    record(tx, actor, "user", user_id, user.username, "deleted")
+
+
+def _columns(user: User) -> dict[str, Any]:
+    return user.model_dump(include=set(User.model_fields))
+
+
+def _refuse_taken(tx: Tx, user: User, own_id: int | None) -> None:
+    """Either one logs a user in, so neither may equal anyone else's username or email."""
+    for field, login in (("username", user.username), ("email", user.email)):
+        if (other := by_login(tx, login)) and other.id != own_id:
+            raise Invalid(f'The {field} "{login}" is taken.')
+
+
+def _keep_an_admin(tx: Tx) -> None:
+    if not tx.first(select(accounts.c.id).where(accounts.c.admin)):
+        raise Invalid("The last admin cannot be removed. Make another user an admin first.")

@@ -1,0 +1,1 @@
+"""What a project holds: keys, repositories, inventories, variable groups, views, templates, workflows."""

@@ -1,0 +1,32 @@
+"""What the plain resources have in common."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+from store.secrets import Owner
+from store.transaction import Tx
+from temporal_workflows.marks import references
+from temporal_workflows.nodes.contract import Project
+from temporal_workflows.wire import Wire
+
+
+class Resource(Wire):
+    """One model for requests, for the stored `spec` and for snapshots. Secret fields are never dumped."""
+
+    kind: ClassVar[str]
+    kept_if_absent: ClassVar[frozenset[str] | None] = None
+    """The fields that an update keeps when it leaves them out. None is all of them."""
+
+    @property
+    def label(self) -> str:
+        """What people call it. A view has a title, and everything else a name."""
+        return str(vars(self).get("name") or vars(self)["title"])
+
+    def references(self) -> Iterator[tuple[str, int]]:
+        return references(self.model_dump(), type(self))
+
+    def check(self, project: Project) -> None:
+        """Raise `Invalid` for what only the other resources can show."""
+
+    def save_secrets(self, tx: Tx, owner: Owner, previous: Any | None) -> None:
+        """Store the fields that are not part of the spec."""

@@ -1,0 +1,91 @@
+"""Finds a project's resources by id: as they are now, or as a snapshot has them."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import bindparam, select
+
+from store import tables
+from store.resources.base import Resource
+from store.resources.environments import Environment
+from store.resources.keys import Key
+from store.resources.sources import Inventory, Repository
+from store.resources.templates import Template, View
+from store.tables import snapshots
+from store.transaction import Tx
+from temporal_workflows.values.json_values import compact
+from temporal_workflows.wire import LARGEST_ID
+
+MODELS: dict[str, type[Resource]] = {
+    model.kind: model for model in (Key, Repository, Inventory, Environment, View, Template)
+}
+
+_SPEC = {
+    kind: select(table.c.spec).where(
+        table.c.id == bindparam("id"), table.c.project_id == bindparam("project_id")
+    )
+    for kind, table in tables.resources.items()
+}
+_SNAPSHOT = select(snapshots.c.body).where(snapshots.c.digest == bindparam("digest"))
+_SNAPSHOT_EXISTS = select(snapshots.c.digest).where(snapshots.c.digest == bindparam("digest"))
+
+
+def digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+class LiveProject:
+    """The one way from an id to a resource, so that an id of another project never resolves."""
+
+    def __init__(self, tx: Tx, project_id: int) -> None:
+        self._tx, self.id = tx, project_id
+        self._found: dict[tuple[str, int], Any] = {}
+
+    def find(self, kind: str, resource_id: int) -> Any | None:
+        if (kind, resource_id) not in self._found:
+            self._found[kind, resource_id] = (
+                self._load(kind, resource_id) if 0 < resource_id <= LARGEST_ID else None
+            )
+        return self._found[kind, resource_id]
+
+    def _load(self, kind: str, resource_id: int) -> Any | None:
+        spec = self._tx.scalar(_SPEC[kind], id=resource_id, project_id=self.id)
+        return spec and MODELS[kind].model_validate(spec)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    digest: str
+    resources: dict[tuple[str, int], Any]
+
+    def find(self, kind: str, resource_id: int | None) -> Any:
+        return self.resources.get((kind, resource_id or 0))
+
+
+def take_snapshot(tx: Tx, project: LiveProject, roots: Iterable[tuple[str, int]]) -> Snapshot:
+    """Store these resources and all that they refer to. Secrets are no part of it."""
+    found: dict[tuple[str, int], Any] = {}
+    pending = list(roots)
+    for reference in pending:
+        if reference not in found and (resource := project.find(*reference)):
+            found[reference] = resource
+            pending.extend(resource.references())
+    entries = [[*reference, found[reference].model_dump()] for reference in sorted(found)]
+    body = compact({"project_id": project.id, "resources": entries})
+    digest = digest_of(body)
+    if not tx.scalar(_SNAPSHOT_EXISTS, digest=digest):
+        tx.insert(snapshots, digest=digest, project_id=project.id, body=body)
+    return Snapshot(digest, found)
+
+
+def load_snapshot(tx: Tx, digest: str) -> Snapshot:
+    def parse(body: str) -> Snapshot:
+        entries = json.loads(body)["resources"]
+        return Snapshot(
+            digest, {(kind, id_): MODELS[kind].model_validate(spec) for kind, id_, spec in entries}
+        )
+
+    return tx.cache.get(digest, lambda: tx.scalar(_SNAPSHOT, digest=digest), parse)

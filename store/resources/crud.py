@@ -1,0 +1,94 @@
+"""Create, read, update and delete, written once for every plain resource."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import select
+
+from store import secrets, tables
+from store.people.events import Actor, record
+from store.resources.base import Resource
+from store.resources.catalog import MODELS, LiveProject
+from store.resources.sources import Inventory
+from store.resources.templates import Template, View
+from store.resources.usage import refuse_if_used
+from store.transaction import Row, Tx
+from temporal_workflows.errors import Invalid, NotFound
+
+
+def all_of(tx: Tx, project_id: int, kind: str) -> Sequence[Row]:
+    table = tables.resources[kind]
+    return tx.all(select(table).where(table.c.project_id == project_id).order_by(table.c.id))
+
+
+def get(tx: Tx, project_id: int, kind: str, resource_id: int) -> Row:
+    table = tables.resources[kind]
+    if row := tx.first(select(table).where(table.c.project_id == project_id, table.c.id == resource_id)):
+        return row
+    raise NotFound(f"This project has no {kind} with the id {resource_id}.")
+
+
+def create(tx: Tx, actor: Actor, resource: Resource) -> int:
+    resource = _completed(tx, actor, resource)
+    table = tables.resources[resource.kind]
+    resource_id: int = tx.insert(
+        table, project_id=actor.project_id, name=resource.label, spec=resource.model_dump()
+    )
+    resource.save_secrets(tx, secrets.Owner(actor.project_id, resource.kind, resource_id), None)
+    record(tx, actor, resource.kind, resource_id, resource.label, "created")
+    return resource_id
+
+
+def update(tx: Tx, actor: Actor, kind: str, resource_id: int, sent: Mapping[str, Any]) -> None:
+    model = MODELS[kind]
+    stored = get(tx, actor.project_id, kind, resource_id).spec
+    kept = {
+        name: stored[name] for name in stored if model.kept_if_absent is None or name in model.kept_if_absent
+    }
+    resource = _completed(tx, actor, model.model_validate({**kept, **sent}))
+    _replace(tx, resource_id, resource)
+    resource.save_secrets(
+        tx, secrets.Owner(actor.project_id, kind, resource_id), model.model_validate(stored)
+    )
+    record(tx, actor, kind, resource_id, resource.label, "updated")
+
+
+def delete(tx: Tx, actor: Actor, kind: str, resource_id: int) -> None:
+    row = get(tx, actor.project_id, kind, resource_id)
+    if kind == View.kind:
+        _empty_view(tx, actor.project_id, resource_id)
+    else:
+        refuse_if_used(tx, actor.project_id, kind, resource_id, row.name)
+    table = tables.resources[kind]
+    tx.run(table.delete().where(table.c.id == resource_id))
+    secrets.forget(tx, secrets.Owner(actor.project_id, kind, resource_id))
+    record(tx, actor, kind, resource_id, row.name, "deleted")
+
+
+def _completed(tx: Tx, actor: Actor, resource: Resource) -> Resource:
+    project = LiveProject(tx, actor.project_id)
+    for kind, resource_id in resource.references():
+        if project.find(kind, resource_id) is None:
+            raise Invalid(f"This project has no {kind} with the id {resource_id}.")
+    resource.check(project)
+    if isinstance(resource, Template) and resource.is_terraform and not resource.inventory_id:
+        workspace = {"name": f"{resource.name[:240]} default", "type": f"{resource.app}-workspace"}
+        workspace_id = create(tx, actor, Inventory.model_validate({**workspace, "inventory": "default"}))
+        return resource.model_copy(update={"inventory_id": workspace_id})
+    return resource
+
+
+def _replace(tx: Tx, resource_id: int, resource: Resource) -> None:
+    table = tables.resources[resource.kind]
+    tx.run(
+        table.update()
+        .where(table.c.id == resource_id)
+        .values(name=resource.label, spec=resource.model_dump())
+    )
+
+
+def _empty_view(tx: Tx, project_id: int, view_id: int) -> None:
+    """A view only groups templates, so they outlive it."""
+    for row in all_of(tx, project_id, Template.kind):
+        if row.spec["view_id"] == view_id:
+            _replace(tx, row.id, Template.model_validate({**row.spec, "view_id": None}))

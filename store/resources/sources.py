@@ -1,0 +1,59 @@
+"""Where a task's code and hosts come from."""
+
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, model_validator
+
+from store.resources.base import Resource
+from temporal_workflows.limits import MB
+from temporal_workflows.marks import refers_to
+from temporal_workflows.wire import GitBranch, Line, Name, OptionalId, RepositoryPath
+
+KeyId = Annotated[OptionalId, refers_to("key")]
+WORKSPACE_TYPES = ("terraform-workspace", "tofu-workspace", "terragrunt-workspace")
+
+
+def _git_url(url: str) -> str:
+    url = url.strip()
+    if not url or url.startswith("-") or not url.isprintable():
+        raise ValueError("it must be a git URL, or the absolute path of a folder")
+    if "://" in url and urlsplit(url).password:
+        raise ValueError("it holds a password, which every member could read; put that in a key")
+    return url
+
+
+class Repository(Resource):
+    kind = "repository"
+
+    name: Name
+    git_url: Annotated[
+        Line, AfterValidator(_git_url), Field(description="A path is a folder, used in place.")
+    ]
+    git_branch: GitBranch = ""
+    ssh_key_id: KeyId = None
+
+
+class Inventory(Resource):
+    kind = "inventory"
+
+    name: Name
+    type: Literal[
+        "static", "static-yaml", "file", "terraform-workspace", "tofu-workspace", "terragrunt-workspace"
+    ] = "static"
+    inventory: Annotated[str, Field(max_length=4 * MB, description="Text, a path or a workspace.")] = ""
+    ssh_key_id: KeyId = None
+    become_key_id: KeyId = None
+    repository_id: Annotated[OptionalId, refers_to("repository")] = None
+    template_id: OptionalId = None
+
+    @model_validator(mode="after")
+    def _check_path(self) -> Self:
+        if self.type.startswith("static"):
+            return self
+        try:
+            TypeAdapter(RepositoryPath).validate_python(self.inventory or "/")
+        except ValidationError:
+            what = "a path inside the repository" if self.type == "file" else "the name of a workspace"
+            raise ValueError(f'"inventory" must be {what}, with no ".." and no leading "/" or "-"') from None
+        return self

@@ -1,0 +1,35 @@
+"""Keeps anything from being deleted while something else needs it."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import and_, func, select
+
+from store import tables
+from store.resources.catalog import MODELS, load_snapshot
+from store.tables import revisions, runs, tasks, workflows
+from store.tasks.statuses import UNFINISHED
+from store.transaction import Tx
+from temporal_workflows.errors import Invalid
+
+CURRENT_REVISION = and_(revisions.c.workflow_id == workflows.c.id, revisions.c.number == workflows.c.revision)
+
+
+def refuse_if_used(tx: Tx, project_id: int, kind: str, resource_id: int, name: str) -> None:
+    for user in _users(tx, project_id, (kind, resource_id)):
+        raise Invalid(f'The {kind} "{name}" cannot be deleted: {user} uses it.', inUse=True)
+
+
+def _users(tx: Tx, project_id: int, target: tuple[str, int]) -> Iterator[str]:
+    for kind, table in tables.resources.items():
+        for row in tx.all(select(table).where(table.c.project_id == project_id)):
+            if (kind, row.id) != target and target in MODELS[kind].model_validate(row.spec).references():
+                yield f'the {kind} "{row.name}"'
+    current = select(workflows.c.name, revisions.c.uses).join(revisions, CURRENT_REVISION)
+    for row in tx.all(current.where(workflows.c.project_id == project_id)):
+        if list(target) in row.uses:
+            yield f'the workflow "{row.name}"'
+    for what, table, unfinished in (("run", runs, runs.c.end.is_(None)), ("task", tasks, UNFINISHED)):
+        active = select(table.c.snapshot, func.min(table.c.id).label("id")).group_by(table.c.snapshot)
+        for row in tx.all(active.where(table.c.project_id == project_id, unfinished)):
+            if load_snapshot(tx, row.snapshot).find(*target):
+                yield f"the unfinished {what} #{row.id}"

@@ -1,0 +1,1 @@
+"""Runs, their executions and approvals, and the messages that Temporal is owed."""

@@ -1,0 +1,99 @@
+"""Approvals. Whoever commits first decides: a person, the timeout or Stop."""
+
+import secrets
+from collections.abc import Sequence
+from typing import Literal
+
+from sqlalchemy import bindparam, select
+
+from store.people.events import Actor, record
+from store.resources.revisions import graph_of
+from store.runs import executions, runs
+from store.tables import approvals
+from store.tables import executions as execution_table
+from store.transaction import Row, Tx
+from temporal_workflows.errors import Invalid, NotFound
+from temporal_workflows.nodes.contract import Suspend
+
+Verdict = Literal["approved", "rejected"]
+
+_PENDING = approvals.c.status == "pending"
+_OF_RUN = (
+    select(approvals, execution_table.c.node_id, execution_table.c.path)
+    .join(execution_table, execution_table.c.id == approvals.c.execution_id)
+    .where(approvals.c.run_id == bindparam("run_id"))
+    .order_by(approvals.c.id)
+)
+_OF_NODE = _OF_RUN.where(execution_table.c.node_id == bindparam("node_id"))
+_ANY_PENDING = select(approvals.c.id).where(approvals.c.run_id == bindparam("run_id"), _PENDING).limit(1)
+_OF_EXECUTION = select(approvals.c.id).where(approvals.c.execution_id == bindparam("id"))
+_UPDATE = approvals.update().where(approvals.c.id == bindparam("approval_id"))
+
+
+def of_run(tx: Tx, run_id: int) -> Sequence[Row]:
+    return tx.all(_OF_RUN, run_id=run_id)
+
+
+def open_approval(tx: Tx, execution_id: int, message: str | None, wait: Suspend) -> None:
+    """The wait begins in the same commit, so an open approval always has its deadline."""
+    execution = executions.suspend(tx, execution_id, wait)
+    if execution.end is None and not tx.scalar(_OF_EXECUTION, id=execution_id):
+        opened = {"status": "pending", "nonce": secrets.token_hex(16), "created": tx.now, "decisions": []}
+        tx.insert(approvals, run_id=execution.run_id, execution_id=execution_id, message=message, **opened)
+        _show_on_run(tx, execution.run_id)
+
+
+def decide(
+    tx: Tx,
+    actor: Actor,
+    run: Row,
+    node_id: int,
+    path: str | None,
+    verdict: Verdict,
+    comment: str,
+    channel: str,
+) -> Row:
+    approval = _addressed(tx, run, node_id, path)
+    if approval.status != "pending":
+        how = f"by {approval.decisions[-1]['user']}" if approval.decisions else "by a timeout or a stop"
+        raise Invalid(f"The approval is already resolved: it was {approval.status} {how}.")
+    if executions.has_expired(tx, executions.by_id(tx, approval.execution_id)):
+        raise Invalid("The approval is already resolved: it timed out.")
+    decision = {"user": actor.username, "user_id": actor.user_id, "status": verdict, "comment": comment}
+    decisions = [*approval.decisions, {**decision, "channel": channel, "time": tx.now.isoformat()}]
+    resolution = {"status": verdict, "resolved": tx.now, "resolved_by": actor.user_id}
+    tx.run(_UPDATE, approval_id=approval.id, decisions=decisions, **resolution)
+    executions.deliver(tx, approval.execution_id, decisions, user_id=actor.user_id)
+    _show_on_run(tx, run.id)
+    record(tx, actor, "approval", approval.id, approval.path, f"of run #{run.id} {verdict} through {channel}")
+    return _addressed(tx, run, node_id, approval.path)
+
+
+def reject_pending(tx: Tx, run_id: int, execution_ids: Sequence[int]) -> None:
+    """For a timeout or a stop, which no user decides."""
+    statement = approvals.update().where(approvals.c.execution_id.in_(execution_ids), _PENDING)
+    if tx.run(statement.values(status="rejected", resolved=tx.now)):
+        _show_on_run(tx, run_id)
+
+
+def _addressed(tx: Tx, run: Row, node_id: int, path: str | None) -> Row:
+    graph = graph_of(tx, run)
+    if (node := graph.nodes.get(node_id)) is None:
+        raise NotFound(f"The run has no node with the id {node_id}.")
+    found = [row for row in tx.all(_OF_NODE, run_id=run.id, node_id=node_id) if path in (None, row.path)]
+    pending = [row for row in found if row.status == "pending"]
+    if len(pending) > 1:
+        paths = ", ".join(row.path for row in pending[:20])
+        raise Invalid(f'Several approvals of "{node.key}" are open. Send "path" as one of: {paths}.')
+    if found:
+        return (pending or found)[-1]
+    node_type = graph.types.get(node.kind)
+    if not (node_type and node_type.asks_a_person):
+        raise Invalid(f'The node "{node.key}" is not an approval.')
+    raise NotFound(f'The run has not reached the approval "{path or node.key}".')
+
+
+def _show_on_run(tx: Tx, run_id: int) -> None:
+    run = runs.by_id(tx, run_id)
+    if run and run.status in runs.ACTIVE:
+        runs.update(tx, run_id, status="approval" if tx.scalar(_ANY_PENDING, run_id=run_id) else "running")

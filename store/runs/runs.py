@@ -1,0 +1,163 @@
+"""Starts runs, finds them, and finishes them."""
+
+import json
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from sqlalchemy import bindparam, exists, func, select
+
+from store import changes
+from store.people.events import Actor, record
+from store.resources.catalog import LiveProject, digest_of, take_snapshot
+from store.resources.revisions import graph_of, head
+from store.runs import outbox
+from store.tables import executions, runs, tasks
+from store.tables import outbox as outbox_table
+from store.transaction import Row, Tx
+from temporal_workflows.errors import Conflict, Invalid, NotFound, TooMany
+from temporal_workflows.graph.stored import Graph
+from temporal_workflows.graph.validation import refuse_errors, validate
+from temporal_workflows.graph.versions import next_version
+from temporal_workflows.nodes.contract import Failure
+from temporal_workflows.values.survey import apply_survey
+
+ACTIVE = ("running", "approval")
+
+_ROOT_TASK = select(func.min(tasks.c.id)).where(tasks.c.run_id == runs.c.id).scalar_subquery()
+_RUNS = select(runs, _ROOT_TASK.label("root_task_id"))
+_BY_ID = _RUNS.where(runs.c.id == bindparam("id"))
+_LAST_VERSION = (
+    select(runs.c.version).where(runs.c.workflow_id == bindparam("id")).order_by(runs.c.id.desc()).limit(1)
+)
+_UNFINISHED_COUNT = select(func.count()).where(runs.c.workflow_id == bindparam("id"), runs.c.end.is_(None))
+_UPDATE = runs.update().where(runs.c.id == bindparam("run_id"))
+
+
+def by_id(tx: Tx, run_id: int) -> Row | None:
+    return tx.first(_BY_ID, id=run_id)
+
+
+def get(tx: Tx, project_id: int, workflow_id: int, run_id: int) -> Row:
+    run = by_id(tx, run_id)
+    if run and (run.project_id, run.workflow_id) == (project_id, workflow_id):
+        return run
+    raise NotFound(f"The workflow with the id {workflow_id} has no run with the id {run_id}.")
+
+
+def newest(
+    tx: Tx, workflow_id: int, limit: int, before: int | None = None, status: str | None = None
+) -> Sequence[Row]:
+    statement = _RUNS.where(runs.c.workflow_id == workflow_id).order_by(runs.c.id.desc()).limit(limit)
+    if before:
+        statement = statement.where(runs.c.id < before)
+    return tx.all(statement.where(runs.c.status == status) if status else statement)
+
+
+def update(tx: Tx, run_id: int, **values: Any) -> None:
+    tx.run(_UPDATE, run_id=run_id, **values)
+    tx.announce(changes.run_changed(run_id))
+    if "end" in values:
+        tx.announce(changes.run_ended(run_id))
+
+
+def start(
+    tx: Tx,
+    actor: Actor,
+    workflow_id: int,
+    given: Mapping[str, Any],
+    trigger: str,
+    idempotency_key: str | None = None,
+) -> Row:
+    """Commits the run with the message that starts it, so an acknowledged run always happens."""
+    workflow = head(tx, actor.project_id, workflow_id)
+    request_digest = digest_of(json.dumps(given, sort_keys=True)) if idempotency_key else None
+    if idempotency_key and (earlier := _started_with(tx, workflow_id, idempotency_key, request_digest)):
+        return earlier
+    graph = graph_of(tx, workflow)
+    project = LiveProject(tx, actor.project_id)
+    snapshot = take_snapshot(tx, project, graph.references)
+    # A template may have changed since the save. The verdict holds for as long as both digests do.
+    key = workflow.revision_digest, snapshot.digest
+    refuse_errors(tx.cache.get(key, str, lambda _: validate(graph.workflow, tx.node_types, project)))
+    once = {"idempotency_key": idempotency_key, "request_digest": request_digest}
+    return create(tx, actor, workflow, snapshot.digest, given, trigger=trigger, **once)
+
+
+def create(
+    tx: Tx, actor: Actor, workflow: Row, snapshot: str, given: Mapping[str, Any], **columns: Any
+) -> Row:
+    graph = graph_of(tx, workflow)
+    environment = _inputs(graph, given)
+    _refuse_one_too_many(tx, workflow.id, graph.workflow.max_active_runs)
+    first_version = graph.workflow.start_version
+    run_id = tx.insert(
+        runs,
+        project_id=actor.project_id,
+        workflow_id=workflow.id,
+        revision_id=workflow.revision_id,
+        revision_digest=workflow.revision_digest,
+        snapshot=snapshot,
+        temporal_workflow_id=f"signalbox-{uuid.uuid4()}",
+        status="running",
+        abandoned=False,
+        version=next_version(first_version, first_version and tx.scalar(_LAST_VERSION, id=workflow.id)),
+        user_id=actor.user_id,
+        username=actor.username,
+        start=tx.now,
+        environment=environment,
+        **columns,
+    )
+    outbox.send(tx, run_id, "start")
+    record(tx, actor, "workflow_run", run_id, f"{workflow.name} #{run_id}", "started")
+    return by_id(tx, run_id)
+
+
+def _started_with(tx: Tx, workflow_id: int, idempotency_key: str, request_digest: str | None) -> Row | None:
+    run = tx.first(_RUNS.where(runs.c.workflow_id == workflow_id, runs.c.idempotency_key == idempotency_key))
+    if run and run.request_digest != request_digest:
+        raise Conflict(f"This Idempotency-Key already started run #{run.id}, with other inputs.")
+    return run
+
+
+def _inputs(graph: Graph, given: Mapping[str, Any]) -> dict[str, Any]:
+    survey = graph.workflow.survey_vars
+    declared = [variable.name for variable in survey]
+    if unknown := [name for name in given if name not in declared]:
+        known = f"Its inputs are: {', '.join(declared)}." if declared else "It declares no survey_vars."
+        raise Invalid(f'The workflow has no input "{unknown[0]}". {known}')
+    return apply_survey(survey, given)
+
+
+def _refuse_one_too_many(tx: Tx, workflow_id: int, most: int | None) -> None:
+    if most and tx.scalar(_UNFINISHED_COUNT, id=workflow_id) >= most:
+        raise TooMany(f"The workflow already has {most} unfinished runs, which is its max_active_runs.")
+
+
+def finish(tx: Tx, run: Row, error: Failure | None, output: Any) -> str:
+    """Returns the final status. Stop wins over whatever the workflow concluded."""
+    status: str = ("failed" if error else "success") if run.status in ACTIVE else run.status
+    if run.end is None:
+        stored = error and {**asdict(error), "message": _whole_message(tx, run.id, error)}
+        update(tx, run.id, status=status, end=tx.now, error=run.error or stored, output=output, stalled=None)
+    return status
+
+
+def _whole_message(tx: Tx, run_id: int, error: Failure) -> str:
+    """Temporal's history holds only the start of a long message."""
+    statement = select(executions.c.message).where(
+        executions.c.run_id == run_id, executions.c.path == error.path
+    )
+    message: str | None = tx.scalar(statement.order_by(executions.c.attempt.desc()))
+    return message if message and message.startswith(error.message) else error.message
+
+
+def started_and_unfinished(tx: Tx, temporal_ids: Sequence[str] | None = None) -> Sequence[Row]:
+    """The runs that Temporal has confirmed, and that their workflows are expected to finish."""
+    unconfirmed = exists().where(outbox_table.c.run_id == runs.c.id, outbox_table.c.action == "start")
+    statement = select(runs.c.id, runs.c.temporal_workflow_id, runs.c.stalled)
+    statement = statement.where(runs.c.end.is_(None), ~runs.c.abandoned, ~unconfirmed)
+    if temporal_ids is not None:
+        statement = statement.where(runs.c.temporal_workflow_id.in_(temporal_ids))
+    return tx.all(statement)

@@ -1,0 +1,107 @@
+"""Every way in which work is cut short. SQL decides at once; processes and Temporal follow."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from sqlalchemy import ColumnElement, select
+
+from store import changes
+from store.people.events import Actor, record
+from store.resources.revisions import graph_of
+from store.runs import approvals, executions, outbox, runs
+from store.tables import executions as execution_table
+from store.tables import tasks as task_table
+from store.tasks import endings
+from store.tasks.statuses import UNFINISHED as TASK_UNFINISHED
+from store.transaction import Row, Tx
+from temporal_workflows.engine.messages import Step
+from temporal_workflows.errors import Invalid
+from temporal_workflows.nodes.contract import Failed, Failure
+
+
+def stop_run(tx: Tx, actor: Actor, run: Row, *, force: bool) -> None:
+    if run.status not in (*runs.ACTIVE, "stopped"):
+        raise Invalid(f'The run has already ended with the status "{run.status}".')
+    if run.end is not None or run.abandoned or (run.status == "stopped" and not force):
+        return
+    if run.status != "stopped":
+        runs.update(tx, run.id, status="stopped", stopped_by=actor.user_id)
+    if force:
+        abandon(tx, run.id)
+    else:
+        _cut_off(tx, run.id, ~execution_table.c.cleanup)
+    outbox.send(tx, run.id, "terminate" if force else "cancel")
+    name = f"{graph_of(tx, run).workflow.name} #{run.id}"
+    record(tx, actor, "workflow_run", run.id, name, "stopped by force" if force else "stopped")
+
+
+def abandon(tx: Tx, run_id: int) -> None:
+    """Kill all that the run has, clean-up included. Its workflow will not be there to finish it."""
+    runs.update(tx, run_id, abandoned=True, stalled=None)
+    _cut_off(tx, run_id, force=True)
+    endings.end_abandoned_run(tx, run_id)
+
+
+def lose_run(tx: Tx, run_id: int, cause: str) -> None:
+    run = runs.by_id(tx, run_id)
+    if run and run.end is None and not run.abandoned:
+        if run.status in runs.ACTIVE:
+            runs.update(tx, run_id, status="failed", error=asdict(Failure("", "lost", cause)))
+        abandon(tx, run_id)
+
+
+def refuses_work(run: Row | None, *, cleanup: bool) -> bool:
+    return run is None or run.end is not None or run.abandoned or (run.status == "stopped" and not cleanup)
+
+
+def cut_off_steps(tx: Tx, steps: Sequence[Step]) -> list[int]:
+    """Returns the ids of the executions, whose processes may take a while to die."""
+    run = runs.by_id(tx, steps[0].run_id)
+    ids = []
+    for step in steps:
+        execution = executions.by_step(tx, step)
+        # Its activity may still be on its way. A stopped row keeps it from starting anything.
+        if execution is None and not refuses_work(run, cleanup=step.cleanup):
+            execution = executions.create(tx, step)
+        if execution is not None:
+            ids.append(execution.id)
+    _cut_off(tx, steps[0].run_id, execution_table.c.id.in_(ids))
+    return ids
+
+
+def cut_off_leftovers(tx: Tx, run_id: int) -> None:
+    _cut_off(tx, run_id)
+
+
+def time_out(tx: Tx, execution: Row, failed: Failed) -> Row:
+    _release(tx, execution.run_id, [execution.id], force=False)
+    return executions.fail(tx, execution.id, failed)
+
+
+def processes_are_dead(tx: Tx, run_id: int, execution_ids: Sequence[int] | None = None) -> bool:
+    statement = select(task_table.c.id).where(task_table.c.run_id == run_id, task_table.c.end.is_(None))
+    if execution_ids is not None:
+        statement = statement.where(task_table.c.execution_id.in_(execution_ids))
+    return tx.first(statement.limit(1)) is None
+
+
+def _cut_off(tx: Tx, run_id: int, *chosen: ColumnElement[bool], force: bool = False) -> None:
+    statement = execution_table.update().where(
+        execution_table.c.run_id == run_id, executions.UNFINISHED, *chosen
+    )
+    ids = tx.scalars(statement.values(status="stopped", end=tx.now).returning(execution_table.c.id))
+    tx.announce(changes.run_changed(run_id), *map(changes.execution_cut_off, ids))
+    if force:
+        # What an earlier Stop cut off may still be within its grace.
+        ids = tx.scalars(select(execution_table.c.id).where(execution_table.c.run_id == run_id))
+    if ids:
+        _release(tx, run_id, ids, force=force)
+
+
+def _release(tx: Tx, run_id: int, execution_ids: Sequence[int], *, force: bool) -> None:
+    """End what these executions opened."""
+    approvals.reject_pending(tx, run_id, execution_ids)
+    for task in tx.all(
+        select(task_table).where(task_table.c.execution_id.in_(execution_ids), TASK_UNFINISHED)
+    ):
+        endings.request_stop(tx, task, force=force)

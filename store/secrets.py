@@ -1,0 +1,74 @@
+"""Encrypted values. Each belongs to a key, a variable group or an unfinished task."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, and_, select
+
+from store.tables import secrets
+from store.transaction import Row, Tx
+
+
+class Owner(NamedTuple):
+    project_id: int
+    kind: str
+    id: int
+
+    @property
+    def owns(self) -> ColumnElement[bool]:
+        return and_(
+            secrets.c.owner_kind == self.kind,
+            secrets.c.owner_id == self.id,
+            secrets.c.project_id == self.project_id,
+        )
+
+
+class Revealed(NamedTuple):
+    type: str
+    name: str
+    value: str
+
+
+def add(tx: Tx, owner: Owner, secret_type: str, name: str, value: str) -> None:
+    where = {"project_id": owner.project_id, "owner_kind": owner.kind, "owner_id": owner.id}
+    tx.insert(secrets, **where, type=secret_type, name=name, sealed=tx.cipher.seal(value))
+
+
+def change(tx: Tx, owner: Owner, secret_id: int, secret_type: str, name: str, value: str | None) -> None:
+    """Without a value, the stored one stays."""
+    sealed = {} if value is None else {"sealed": tx.cipher.seal(value)}
+    statement = secrets.update().where(owner.owns, secrets.c.id == secret_id)
+    tx.run(statement.values(type=secret_type, name=name, **sealed))
+
+
+def forget(tx: Tx, owner: Owner, secret_id: int | None = None) -> None:
+    statement = secrets.delete().where(owner.owns)
+    tx.run(statement.where(secrets.c.id == secret_id) if secret_id else statement)
+
+
+def named(tx: Tx, owner: Owner) -> Sequence[Row]:
+    """Ids, names and types, and no value."""
+    return tx.all(
+        select(secrets.c.id, secrets.c.name, secrets.c.type).where(owner.owns).order_by(secrets.c.id)
+    )
+
+
+def reveal(tx: Tx, owner: Owner) -> list[Revealed]:
+    rows = tx.all(select(secrets).where(owner.owns).order_by(secrets.c.id))
+    return [Revealed(row.type, row.name, tx.cipher.open(row.sealed)) for row in rows]
+
+
+def check_key(tx: Tx) -> None:
+    """Refuse to start with the wrong key, or the database would end up sealed with two."""
+    for end in (secrets.c.id.asc(), secrets.c.id.desc()):
+        if sealed := tx.scalar(select(secrets.c.sealed).order_by(end).limit(1)):
+            tx.cipher.open(sealed)
+
+
+def reseal_all(tx: Tx) -> int:
+    """Seal every secret with the newest key. Returns how many there are."""
+    rows = tx.all(select(secrets.c.id, secrets.c.sealed))
+    for row in rows:
+        sealed = tx.cipher.seal(tx.cipher.open(row.sealed))
+        tx.run(secrets.update().where(secrets.c.id == row.id).values(sealed=sealed))
+    return len(rows)

@@ -1,0 +1,1 @@
+"""Tasks: their requests, their queue, their endings and their logs."""

@@ -1,0 +1,116 @@
+"""How a task pauses, is stopped, and ends. A final status never changes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import select
+
+from store import changes, secrets
+from store.people.events import Actor, record
+from store.runs import executions, runs
+from store.tables import tasks
+from store.tasks import logs, rows
+from store.tasks.statuses import UNFINISHED
+from store.transaction import Row, Tx
+from temporal_workflows.errors import Invalid
+from temporal_workflows.nodes.contract import Reason
+
+
+@dataclass(frozen=True)
+class Ending:
+    reason: Reason | None = None
+    """None is success."""
+    message: str = ""
+    """The last line of the log."""
+    exit_code: int | None = None
+    artifacts: dict[str, Any] | None = None
+
+
+def finish(tx: Tx, task_id: int, ending: Ending, log_offset: int = 0, log: bytes = b"") -> Row | None:
+    """The status commits with the outputs and the end of the log. Returns the task if it has now succeeded."""
+    task = rows.by_id(tx, task_id)
+    if task is None or task.end is not None:
+        return None
+    if task.stop:
+        ending = Ending("failed", "The task was stopped.", ending.exit_code)
+    rows.update(
+        tx,
+        task,
+        status="stopped" if task.stop else "error" if ending.reason else "success",
+        start=task.start or tx.now,
+        end=tx.now,
+        reason=ending.reason,
+        failure=ending.message if ending.reason else None,
+        exit_code=ending.exit_code,
+        artifacts=None if ending.reason else ending.artifacts,
+        **logs.extend(tx, task, log_offset, log, ending.message),
+    )
+    if task.has_secrets:
+        secrets.forget(tx, secrets.Owner(task.project_id, "task", task.id))
+    if task.execution_id:
+        executions.deliver(tx, task.execution_id, None)
+    if task.run_id and task.stop:
+        end_abandoned_run(tx, task.run_id)
+    tx.announce(changes.QUEUE)
+    return None if ending.reason else task
+
+
+def end_abandoned_run(tx: Tx, run_id: int) -> None:
+    run = runs.by_id(tx, run_id)
+    alive = select(tasks.c.id).where(tasks.c.run_id == run_id, UNFINISHED).limit(1)
+    if run and run.abandoned and run.end is None and not tx.first(alive):
+        runs.update(tx, run_id, end=tx.now)
+
+
+def request_stop(tx: Tx, task: Row, *, force: bool) -> None:
+    """A task that no runner has claimed ends here. Any other ends once its runner knows it to be dead."""
+    if task.end is not None:
+        return
+    rows.update(tx, task, status="stopping", stop="force" if force or task.stop == "force" else "graceful")
+    if task.runner is None:
+        finish(tx, task.id, Ending())
+    tx.announce(changes.QUEUE)
+
+
+def stop(tx: Tx, actor: Actor, task: Row, *, force: bool) -> None:
+    if task.end is None:
+        request_stop(tx, task, force=force)
+        _audit(tx, actor, task, "stopped by force" if force else "stopped")
+
+
+def stop_all_of_template(tx: Tx, actor: Actor, template_id: int, *, force: bool) -> None:
+    own = tasks.c.project_id == actor.project_id, tasks.c.template_id == template_id
+    for task in tx.all(select(tasks).where(*own, UNFINISHED)):
+        stop(tx, actor, task, force=force)
+
+
+def pause(tx: Tx, task_id: int, log_offset: int, log: bytes) -> None:
+    """The plan commits to the log with the status, so nobody confirms what they cannot read."""
+    if (task := rows.by_id(tx, task_id)) and task.end is None:
+        status = "waiting_confirmation" if task.status == "running" else task.status
+        rows.update(tx, task, status=status, **logs.extend(tx, task, log_offset, log))
+        tx.announce(changes.QUEUE)
+
+
+def answer(tx: Tx, actor: Actor, task: Row, *, confirmed: bool) -> None:
+    if task.status != "waiting_confirmation":
+        raise Invalid(f'The task is not waiting for a confirmation: its status is "{task.status}".')
+    status = "confirmed" if confirmed else "rejected"
+    notice = f"The plan was {status} by {actor.username}."
+    rows.update(tx, task, status=status, confirmed=confirmed, **logs.extend(tx, task, notice=notice))
+    _audit(tx, actor, task, status)
+    tx.announce(changes.QUEUE)
+
+
+def delete(tx: Tx, actor: Actor, task: Row) -> None:
+    run = task.run_id and runs.by_id(tx, task.run_id)
+    if task.end is None or (run and run.end is None):
+        raise Invalid(
+            f"The task cannot be deleted while {'it' if task.end is None else 'its run'} is unfinished."
+        )
+    tx.run(tasks.delete().where(tasks.c.id == task.id))
+    _audit(tx, actor, task, "deleted")
+
+
+def _audit(tx: Tx, actor: Actor, task: Row, what_happened: str) -> None:
+    record(tx, actor, "task", task.id, f"{task.label['alias']} #{task.id}", what_happened)

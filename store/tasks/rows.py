@@ -1,0 +1,74 @@
+"""Finds and changes task rows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import bindparam, func, select
+
+from store import changes
+from store.tables import accounts, tasks
+from store.transaction import Row, Tx
+from temporal_workflows.errors import NotFound
+
+_TASKS = select(tasks, accounts.c.username, accounts.c.name.label("user_name")).outerjoin(
+    accounts, accounts.c.id == tasks.c.user_id
+)
+_BY_ID = _TASKS.where(tasks.c.id == bindparam("id"))
+_OF_EXECUTION = select(tasks.c.id).where(tasks.c.execution_id == bindparam("id"))
+_OF_RUN = _TASKS.where(tasks.c.run_id == bindparam("run_id")).order_by(tasks.c.id)
+_UPDATE = tasks.update().where(tasks.c.id == bindparam("task_id"))
+
+
+def by_id(tx: Tx, task_id: int) -> Row | None:
+    return tx.first(_BY_ID, id=task_id)
+
+
+def get(tx: Tx, project_id: int, task_id: int) -> Row:
+    task = by_id(tx, task_id)
+    if task and task.project_id == project_id:
+        return task
+    raise NotFound(f"This project has no task with the id {task_id}.")
+
+
+def id_of_execution(tx: Tx, execution_id: int) -> int | None:
+    task_id: int | None = tx.scalar(_OF_EXECUTION, id=execution_id)
+    return task_id
+
+
+def of_run(tx: Tx, run_id: int) -> Sequence[Row]:
+    return tx.all(_OF_RUN, run_id=run_id)
+
+
+def with_ids(tx: Tx, task_ids: Sequence[int]) -> Sequence[Row]:
+    return tx.all(_TASKS.where(tasks.c.id.in_(task_ids)))
+
+
+def newest(
+    tx: Tx,
+    project_id: int,
+    limit: int,
+    template_id: int | None = None,
+    before: int | None = None,
+    status: str | None = None,
+) -> Sequence[Row]:
+    statement = _TASKS.where(
+        tasks.c.template_id == template_id if template_id else tasks.c.project_id == project_id
+    )
+    if before:
+        statement = statement.where(tasks.c.id < before)
+    if status:
+        statement = statement.where(tasks.c.status == status)
+    found = tx.all(statement.order_by(tasks.c.id.desc()).limit(limit))
+    return [task for task in found if task.project_id == project_id]
+
+
+def count_of_template(tx: Tx, template_id: int) -> int:
+    return int(tx.scalar(select(func.count()).where(tasks.c.template_id == template_id)))
+
+
+def update(tx: Tx, task: Row, **values: Any) -> None:
+    tx.run(_UPDATE, task_id=task.id, **values)
+    if "status" in values:
+        tx.announce(
+            changes.task_changed(task.id), changes.log_grew(task.id), changes.run_changed(task.run_id)
+        )

@@ -1,0 +1,51 @@
+"""Runs one attempt of a control node, so that nothing it does can wedge the run."""
+
+import asyncio
+from typing import Any
+
+from temporalio import workflow
+
+from temporal_workflows.engine.flow import Opener, RunningFlow
+from temporal_workflows.engine.messages import Closing, Progress, Step
+from temporal_workflows.engine.run_state import RunState
+from temporal_workflows.engine.stopping import stop_all, uninterrupted
+from temporal_workflows.nodes.contract import MESSAGE_LENGTH_IN_HISTORY, Control, Failed, Failure, as_failed
+from temporal_workflows.nodes.results import storable, storable_or_none, timed_out
+
+
+async def run_control(
+    run: RunState, opener: Opener, control: type[Control], step: Step, config: Any
+) -> Progress:
+    flow = RunningFlow(run, opener, control, step)
+    try:
+        result = await _within_timeout(flow, control, config, opener.node.timeout_seconds)
+        closing = Closing(step, None, storable(result))
+    except Exception as error:
+        failed = as_failed(error)
+        failure = Failure(
+            failed.origin or step.path, failed.reason, failed.message[:MESSAGE_LENGTH_IN_HISTORY]
+        )
+        closing = Closing(step, failure, storable_or_none(failed.result))
+    return await uninterrupted(asyncio.create_task(run.store.close(closing)))
+
+
+async def _within_timeout(flow: RunningFlow, control: type[Control], config: Any, seconds: int | None) -> Any:
+    if seconds is None:
+        return await _run(flow, control, config)
+    work = asyncio.create_task(_run(flow, control, config))
+    try:
+        finished, _ = await workflow.wait([work], timeout=seconds)
+    finally:
+        await stop_all([work])
+    if not finished:
+        raise timed_out(seconds)
+    return work.result()
+
+
+async def _run(flow: RunningFlow, control: type[Control], config: Any) -> Any:
+    try:
+        return await control().run(flow, control.Config.model_validate(config))
+    except (SystemExit, KeyboardInterrupt) as error:
+        raise Failed(f"The node raised {type(error).__name__}.", reason="error") from error
+    finally:
+        await flow.close()

@@ -1,0 +1,81 @@
+"""Runs the main flow and every branch. It knows actions and control nodes, and no kind."""
+
+import asyncio
+from itertools import count
+
+from temporalio import workflow
+
+from temporal_workflows.engine.controls import run_control
+from temporal_workflows.engine.flow import Frame, Opener
+from temporal_workflows.engine.messages import PlannedNode, Step, Topology
+from temporal_workflows.engine.run_state import RunState
+from temporal_workflows.engine.steps import StepDriver
+from temporal_workflows.engine.stopping import stop_all
+from temporal_workflows.graph.scheduler import Schedule, Start
+from temporal_workflows.graph.shape import Shape
+from temporal_workflows.nodes.contract import Control, NodeTypes, Outcome
+
+_STOPPED = Outcome("stopped")
+
+
+class Interpreter:
+    def __init__(self, run: RunState, topology: Topology, types: NodeTypes) -> None:
+        self._run, self._types = run, types
+        self._nodes = {node.id: node for node in topology.nodes}
+        self._shape = Shape(self._nodes, topology.links)
+        self._any_joins = {node.id for node in topology.nodes if node.any_join}
+
+    async def run_pass(self, frame: Frame) -> Outcome:
+        """A failure cancels nothing beside it. The pass fails with its first failure that is not allowed."""
+        schedule = Schedule(self._shape, self._any_joins, frame.branch)
+        running: dict[asyncio.Task[Outcome], PlannedNode] = {}
+        finished: asyncio.Queue[asyncio.Task[Outcome]] = asyncio.Queue()
+        starts, status, error = schedule.begin(), "success", None
+        try:
+            while starts or running:
+                for start in starts:
+                    task = asyncio.create_task(self._run_node(start, frame))
+                    task.add_done_callback(finished.put_nowait)
+                    running[task] = self._nodes[start.node]
+                task = await finished.get()
+                node, outcome = running.pop(task), _STOPPED if task.cancelled() else task.result()
+                if outcome.status == "stopped":
+                    status = "stopped"
+                elif not node.allow_failure:
+                    error = error or outcome.error
+                if frame.branch is None:
+                    self._run.fail(error)
+                starts = schedule.finish(node.id, outcome.status)
+        finally:
+            await stop_all(running)
+        if error:
+            return Outcome("failed", error, frame.prefix)
+        return Outcome("stopped" if status == "stopped" else "success", path=frame.prefix)
+
+    async def _run_node(self, start: Start, frame: Frame) -> Outcome:
+        node = self._nodes[start.node]
+        opener = Opener(node, self._shape.labels(node.id), self.run_pass) if node.control else None
+        path = frame.prefix + node.key
+        for attempt in count(1):
+            step = Step(
+                self._run.store.run_id, node.id, path, attempt, start.edge, frame.cleanup, frame.scopes
+            )
+            outcome = await self._attempt(node, step, opener)
+            reason = outcome.error and outcome.error.reason
+            if not node.retry or (delay := node.retry.delay_after(attempt, reason)) is None:
+                break
+            if delay:
+                await workflow.sleep(delay, summary=f"retry {path}"[-200:])
+        return outcome
+
+    async def _attempt(self, node: PlannedNode, step: Step, opener: Opener | None) -> Outcome:
+        store = self._run.store
+        driver = StepDriver(self._run, step, store.quick_lane if opener or node.waits else store.work_lane)
+        async with driver.cut_off_if_stopped():
+            progress = await driver.drive()
+            if opener and progress.status == "running":
+                control = self._types[node.control or ""]
+                assert issubclass(control, Control)
+                progress = await run_control(self._run, opener, control, step, progress.value)
+        assert progress.status not in ("running", "waiting")
+        return Outcome(progress.status, progress.error, step.path)

@@ -1,0 +1,78 @@
+"""What passes between the workflow and its activities. All of it is kept in Temporal's history."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from temporal_workflows.graph.model import Retry
+from temporal_workflows.graph.shape import Link
+from temporal_workflows.nodes.contract import Failure
+
+WORKFLOW = "SignalboxRun"
+WAKE_SIGNAL = "wake"
+
+LOAD_RUN = "load_run"
+ADVANCE_NODE = "advance_node"
+CLOSE_CONTROL = "close_control"
+CUT_OFF = "cut_off"
+STOP_RUN = "stop_run"
+FINISH_RUN = "finish_run"
+
+
+class PlannedNode(NamedTuple):
+    id: int
+    key: str
+    control: str | None
+    """The kind, if the node runs in the workflow."""
+    waits: bool
+    any_join: bool
+    allow_failure: bool
+    timeout_seconds: int | None
+    retry: Retry | None
+
+
+@dataclass(frozen=True)
+class Topology:
+    """Tuples keep the largest graph within one payload."""
+
+    nodes: list[PlannedNode]
+    links: list[Link]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One attempt at one node in one pass. With the run, `path` and `attempt` are its key in SQL."""
+
+    run_id: int
+    node_id: int
+    path: str
+    attempt: int = 1
+    started_by: int | None = None
+    """The edge that fired last. It is fixed here, so that a retry at an `any` join sees no later parent."""
+    cleanup: bool = False
+    scopes: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Progress:
+    status: Literal["running", "waiting", "success", "failed", "stopped"]
+    error: Failure | None = None
+    wait_seconds: float | None = None
+    """How long a waiting node may go without a wake-up."""
+    run_over: bool = False
+    """The store refuses this run any more work."""
+    value: Any = None
+    """A control node's rendered config."""
+
+
+@dataclass(frozen=True)
+class Closing:
+    step: Step
+    error: Failure | None
+    result: Any = None
+
+
+@dataclass(frozen=True)
+class RunEnding:
+    run_id: int
+    error: Failure | None
+    output: Any = None

@@ -1,0 +1,59 @@
+"""What every node of one run shares: its limits, and whether and why it is ending early."""
+
+import asyncio
+from typing import Any
+
+from temporalio import workflow
+
+from temporal_workflows import limits
+from temporal_workflows.engine.messages import Step
+from temporal_workflows.engine.store_link import StoreLink
+from temporal_workflows.engine.waiting import Waiters
+from temporal_workflows.nodes.contract import Failure
+
+# Clean-up may go past the limits by this much. That is still short of Temporal's own.
+_CLEANUP_ALLOWANCE = 1.1
+
+
+class RunState:
+    def __init__(self, run_id: int) -> None:
+        self.store = StoreLink(run_id)
+        self.waiters = Waiters()
+        self.error: Failure | None = None
+        """The first failure of the main flow."""
+        self.output: Any = None
+        self.halted = False
+        self.cleanup_expired = False
+        self.cleanups: dict[asyncio.Task[Any], None] = {}
+        """The clean-up branches under way, in the order that they began."""
+        self._executions = 0
+
+    def fail(self, error: Failure | None) -> None:
+        self.error = self.error or error
+
+    def is_over_for(self, *, cleanup: bool) -> bool:
+        # The SDK can swallow a cancel that lands with a completion, so ask for it each time.
+        stopping = self.halted or workflow.cancellation_reason() is not None
+        return self.cleanup_expired if cleanup else stopping
+
+    def count(self) -> None:
+        self._executions += 1
+
+    def admit(self, step: Step) -> None:
+        """Call before each activity of a node. Stops the node where the run may not go on."""
+        if limit := self._limit_reached(_CLEANUP_ALLOWANCE if step.cleanup else 1):
+            self.fail(Failure(step.path, "error", f"The run reached its limit of {limit}."))
+            self.halted = True
+            raise asyncio.CancelledError
+        if self.is_over_for(cleanup=step.cleanup):
+            raise asyncio.CancelledError
+
+    def _limit_reached(self, allowance: float) -> str | None:
+        info = workflow.info()
+        if self._executions > limits.EXECUTIONS * allowance:
+            return f"{limits.EXECUTIONS:,} node executions"
+        if info.get_current_history_length() > limits.HISTORY_EVENTS * allowance:
+            return f"{limits.HISTORY_EVENTS:,} history events"
+        if info.get_current_history_size() > limits.HISTORY_BYTES * allowance:
+            return f"{limits.HISTORY_BYTES // limits.MB} MB of history"
+        return None

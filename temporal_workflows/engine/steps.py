@@ -1,0 +1,42 @@
+"""Drives one step through its activity, and through any waits, to its end."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from temporal_workflows.engine.messages import Progress, Step
+from temporal_workflows.engine.run_state import RunState
+from temporal_workflows.engine.stopping import uninterrupted
+from temporal_workflows.engine.waiting import wait_for_wake
+
+
+class StepDriver:
+    def __init__(self, run: RunState, step: Step, lane: asyncio.Semaphore) -> None:
+        self._run, self._step, self._lane = run, step, lane
+        self._activity: asyncio.Future[Progress] | None = None
+
+    async def drive(self) -> Progress:
+        """Returns once an action has ended, or a control node is open and ready to run."""
+        self._run.count()
+        with self._run.waiters.listening(self._step.path) as woken:
+            while (progress := await self._advance()).status == "waiting":
+                await wait_for_wake(woken, progress.wait_seconds, self._step.path)
+                woken.clear()
+        self._run.halted |= progress.run_over
+        return progress
+
+    async def _advance(self) -> Progress:
+        async with self._lane:
+            self._run.admit(self._step)
+            self._activity = self._run.store.advance(self._step)
+            return await asyncio.shield(self._activity)
+
+    @asynccontextmanager
+    async def cut_off_if_stopped(self) -> AsyncIterator[None]:
+        """A cancellation leaves this block only when nothing of the step is left running."""
+        try:
+            yield
+        except asyncio.CancelledError:
+            if self._activity is not None:
+                await uninterrupted(asyncio.gather(self._run.store.cut_off(self._step), self._activity))
+            raise

@@ -1,0 +1,78 @@
+"""The workflow's only way to the store: a few activities, each safe to repeat."""
+
+import asyncio
+from datetime import timedelta
+from typing import Any
+
+from temporalio import workflow
+from temporalio.common import RetryPolicy
+
+from temporal_workflows.engine import messages
+from temporal_workflows.engine.messages import Closing, Progress, RunEnding, Step, Topology
+
+HEARTBEAT_TIMEOUT = timedelta(seconds=10)
+_RETRY = RetryPolicy(initial_interval=timedelta(seconds=0.5), maximum_interval=timedelta(seconds=3))
+_NO_DEADLINE = timedelta(days=36_500)
+
+# Temporal allows 2,000 pending activities, and 4 MiB of commands from one workflow task.
+_LANE_WIDTH = 500
+_BULKY_LANE_WIDTH = 4
+_CUT_OFF_BATCH = 200
+
+
+class StoreLink:
+    """Activities are never cancelled through Temporal, whose cancel is slow and can skip their code.
+
+    To stop a node, `cut_off` ends it in SQL. Its activity sees that, and returns.
+    """
+
+    def __init__(self, run_id: int) -> None:
+        self.run_id = run_id
+        # Separate lanes keep an approval from queueing behind hundreds of long tasks.
+        self.work_lane = asyncio.Semaphore(_LANE_WIDTH)
+        self.quick_lane = asyncio.Semaphore(_LANE_WIDTH)
+        self._bulky_lane = asyncio.Semaphore(_BULKY_LANE_WIDTH)
+        self._to_cut: list[Step] = []
+        self._cutting: asyncio.Task[None] | None = None
+
+    def load(self) -> asyncio.Future[Topology]:
+        return _start(messages.LOAD_RUN, self.run_id, Topology)
+
+    def advance(self, step: Step) -> asyncio.Future[Progress]:
+        return _start(messages.ADVANCE_NODE, step, Progress, step.path)
+
+    async def close(self, closing: Closing) -> Progress:
+        async with self._bulky_lane:
+            progress: Progress = await _start(messages.CLOSE_CONTROL, closing, Progress, closing.step.path)
+            return progress
+
+    def cut_off(self, step: Step) -> asyncio.Future[None]:
+        """Ends once the step's processes are dead. Steps that are stopped together share one activity."""
+        if self._cutting is None or len(self._to_cut) == _CUT_OFF_BATCH:
+            self._to_cut = []
+            self._cutting = asyncio.create_task(self._cut_off_batch(self._to_cut))
+        self._to_cut.append(Step(step.run_id, step.node_id, step.path, step.attempt, cleanup=step.cleanup))
+        return self._cutting
+
+    async def _cut_off_batch(self, steps: list[Step]) -> None:
+        if steps is self._to_cut:
+            self._cutting = None
+        await _start(messages.CUT_OFF, steps, None)
+
+    def stop_run(self) -> asyncio.Future[None]:
+        return _start(messages.STOP_RUN, self.run_id, None)
+
+    def finish(self, ending: RunEnding) -> asyncio.Future[str]:
+        return _start(messages.FINISH_RUN, ending, str)
+
+
+def _start(name: str, argument: Any, result_type: type | None, summary: str | None = None) -> Any:
+    return workflow.start_activity(
+        name,
+        argument,
+        result_type=result_type,
+        start_to_close_timeout=_NO_DEADLINE,
+        heartbeat_timeout=HEARTBEAT_TIMEOUT,
+        retry_policy=_RETRY,
+        summary=summary and summary[-200:],
+    )

@@ -1,0 +1,1 @@
+"""A workflow as a graph: its model, its shape, its rules and its scheduling."""

@@ -1,0 +1,71 @@
+"""Warnings: graphs that are valid, and unlikely to do what their author meant."""
+
+from collections.abc import Iterator, Mapping
+from functools import reduce
+from operator import and_, or_
+
+from temporal_workflows.graph.model import Node, Problem
+from temporal_workflows.graph.shape import Shape
+from temporal_workflows.nodes.contract import NodeTypes
+
+
+def hazards(shape: Shape, nodes: Mapping[int, Node], types: NodeTypes) -> Iterator[Problem]:
+    succeeded, failed = _preconditions(shape, nodes)
+    for node in shape.order:
+        parents = [shape.links[index].source for index in shape.incoming[node]]
+        torn = succeeded[node] & failed[node]
+        if torn and not any(succeeded[parent] & failed[parent] for parent in parents):
+            yield _warning(
+                node,
+                f'"{nodes[node].key}" can never start: it waits for all its edges, and they need '
+                f'"{_first(torn, shape, nodes)}" both to succeed and to fail. Set its convergence to "any".',
+            )
+    for node, approvals in _unguarded(shape, nodes, types, failed):
+        key = _first(approvals, shape, nodes)
+        yield _warning(node, f'"{nodes[node].key}" can run even when the approval "{key}" is rejected.')
+
+
+def _preconditions(shape: Shape, nodes: Mapping[int, Node]) -> tuple[dict[int, int], dict[int, int]]:
+    """For each node, the sets of nodes that must have succeeded, and failed, for it to start."""
+    succeeded: dict[int, int] = {}
+    failed: dict[int, int] = {}
+    for node in shape.order:
+        links = [shape.links[index] for index in shape.incoming[node]]
+        combine = and_ if nodes[node].convergence_mode == "any" else or_
+        for needed, condition in ((succeeded, "on_success"), (failed, "on_failure")):
+            sets = [
+                needed[x.source] | (shape.bit[x.source] if x.condition == condition else 0) for x in links
+            ]
+            needed[node] = reduce(combine, sets) if sets else 0
+    return succeeded, failed
+
+
+def _unguarded(
+    shape: Shape, nodes: Mapping[int, Node], types: NodeTypes, failed: Mapping[int, int]
+) -> Iterator[tuple[int, int]]:
+    """The first tasks that follow an approval's success, and can also start without it."""
+    follows: dict[int, int] = {}
+    needs: dict[int, int] = {}
+    for node in shape.order:
+        reached, required = 0, []
+        for link in (shape.links[index] for index in shape.incoming[node]):
+            source = types.get(nodes[link.source].kind)
+            asked = shape.bit[link.source] if source and source.asks_a_person else 0
+            reached |= follows[link.source] | (asked if link.condition != "on_failure" else 0)
+            required.append(needs[link.source] | (asked if link.condition == "on_success" else 0))
+        combine = and_ if nodes[node].convergence_mode == "any" else or_
+        needs[node] = reduce(combine, required) if required else 0
+        bypassed = reached & ~needs[node] & ~failed[node]
+        node_type = types.get(nodes[node].kind)
+        if bypassed and node_type and node_type.exchanges_outputs:
+            yield node, bypassed
+            reached &= ~bypassed
+        follows[node] = reached
+
+
+def _first(members: int, shape: Shape, nodes: Mapping[int, Node]) -> str:
+    return nodes[shape.order[(members & -members).bit_length() - 1]].key
+
+
+def _warning(node: int, message: str) -> Problem:
+    return Problem(severity="warning", message=message, node_id=node)

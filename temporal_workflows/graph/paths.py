@@ -1,0 +1,19 @@
+"""An execution's path: `deploy` in the main flow, `each/body[3]/deploy` in the fourth pass of a branch."""
+
+
+def pass_prefix(opener_path: str, label: str, index: int) -> str:
+    return f"{opener_path}/{label}[{index}]/"
+
+
+def prefix_of(path: str, depth: int) -> str:
+    """The prefix that `path` shares with its neighbours in the enclosing pass at this depth."""
+    return "".join(f"{part}/" for part in path.split("/")[: 2 * depth])
+
+
+def beside(path: str, key: str) -> str:
+    """The path of another node in the same pass."""
+    return path[: path.rfind("/") + 1] + key
+
+
+def opener_of(path: str) -> str:
+    return path.rsplit("/", 2)[0]

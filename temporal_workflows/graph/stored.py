@@ -1,0 +1,68 @@
+"""A saved revision, indexed for running it and for showing its runs."""
+
+from functools import cached_property
+from typing import Any
+
+from temporal_workflows.engine.messages import PlannedNode, Topology
+from temporal_workflows.graph.model import Workflow
+from temporal_workflows.graph.shape import Branch, Link, Shape
+from temporal_workflows.marks import references
+from temporal_workflows.nodes.config import written_config
+from temporal_workflows.nodes.contract import Control, NodeTypes, runs
+
+
+class Graph:
+    def __init__(self, workflow: Workflow, types: NodeTypes) -> None:
+        self.workflow = workflow
+        self.types = types
+        self.nodes = {node.id: node for node in workflow.nodes}
+        self.any_joins = {node.id for node in workflow.nodes if node.convergence_mode == "any"}
+
+    @cached_property
+    def shape(self) -> Shape:
+        running = [node.id for node in self.workflow.nodes if runs(self.types.get(node.kind))]
+        return Shape(running, [Link.of(edge) for edge in self.workflow.edges])
+
+    @cached_property
+    def configs(self) -> dict[int, dict[str, Any]]:
+        """Each node's config as it was written, for the nodes whose type is installed."""
+        known = (node for node in self.workflow.nodes if node.kind in self.types)
+        return {node.id: written_config(node, self.types[node.kind]) for node in known}
+
+    @cached_property
+    def references(self) -> list[tuple[str, int]]:
+        """The kind and id of everything that the nodes refer to."""
+        typed = ((config, self.types[self.nodes[node].kind]) for node, config in self.configs.items())
+        return sorted(
+            {found for config, node_type in typed for found in references(config, node_type.Config)}
+        )
+
+    @cached_property
+    def topology(self) -> Topology:
+        return Topology([self._planned(node) for node in self.shape.incoming], list(self.shape.links))
+
+    def in_cleanup(self, branch: Branch) -> bool:
+        opener = self.types.get(self.nodes[branch.opener].kind)
+        return bool(opener and issubclass(opener, Control) and branch.label in opener.cleanup_branches)
+
+    def fired_edges(self, node_id: int, started_by: int | None) -> list[int]:
+        """The edges that can have fired when a node starts: all of them, or for `any`, one parent's."""
+        incoming = self.shape.incoming[node_id]
+        if started_by is None or node_id not in self.any_joins:
+            return incoming
+        links = self.shape.links
+        return [edge for edge in incoming if links[edge].source == links[started_by].source]
+
+    def _planned(self, node_id: int) -> PlannedNode:
+        node = self.nodes[node_id]
+        node_type = self.types.get(node.kind)
+        return PlannedNode(
+            node.id,
+            node.key,
+            control=node.kind if node_type and issubclass(node_type, Control) else None,
+            waits=bool(node_type and node_type.waits),
+            any_join=node.id in self.any_joins,
+            allow_failure=node.allow_failure,
+            timeout_seconds=node.timeout_seconds,
+            retry=node.retry,
+        )

@@ -1,0 +1,26 @@
+"""The stated limits. `docs/limits.md` lists them for users."""
+
+KB = 1024
+MB = 1024 * KB
+
+NODES = 2_000
+EDGES = 20_000
+NESTING = 16
+
+EXECUTIONS = 5_000
+HISTORY_EVENTS = 40_000
+HISTORY_BYTES = 40 * MB
+CLEANUP_SECONDS = 600
+
+OUTPUTS_BYTES = 256 * KB
+OUTPUTS = 100
+OUTPUT_BYTES = 32 * KB
+INPUTS_BYTES = 256 * KB
+ARGUMENT_BYTES = 120 * KB
+RESULT_BYTES = 256 * KB
+BODY_BYTES = 10 * MB
+JSON_DEPTH = 64
+LOG_BYTES = 1024 * MB
+
+# Ten years. Longer waits are typing mistakes, and overflow dates and timers.
+SECONDS = 10 * 365 * 86_400

@@ -1,0 +1,1 @@
+"""The node-type contract, and the node types that need no I/O."""

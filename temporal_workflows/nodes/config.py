@@ -1,0 +1,20 @@
+"""A node's config, which Semaphore's wire format keeps partly on the node itself."""
+
+from functools import cache
+from typing import Any
+
+from temporal_workflows.graph.model import SEMAPHORE_FIELDS, Node
+from temporal_workflows.marks import schema_of
+from temporal_workflows.nodes.contract import NodeType
+
+
+@cache
+def fields_on_node(node_type: type[NodeType]) -> frozenset[str]:
+    properties = schema_of(node_type.Config).get("properties", {})
+    return frozenset(name for name in SEMAPHORE_FIELDS if properties.get(name, {}).get("x-on-node"))
+
+
+def written_config(node: Node, node_type: type[NodeType]) -> dict[str, Any]:
+    claimed = fields_on_node(node_type)
+    fields = node.semaphore_fields() if claimed else {}
+    return {**node.config, **{name: value for name, value in fields.items() if name in claimed}}

@@ -1,0 +1,202 @@
+"""What a node type is. Built-in types and plugins are written on this one contract."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, ClassVar, Generic, Literal, Protocol
+
+from pydantic import BaseModel
+from typing_extensions import TypeVar
+
+from temporal_workflows.graph.model import Edge, Node, Problem, Workflow
+
+Reason = Literal["failed", "error", "rejected", "timeout", "lost"]
+MESSAGE_LENGTH = 10_000
+MESSAGE_LENGTH_IN_HISTORY = 500
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a node failed. An opener that fails because of a branch keeps the path of the node inside."""
+
+    path: str
+    reason: Reason
+    message: str
+
+    def __str__(self) -> str:
+        return self.message
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a node or one pass of a branch ended."""
+
+    status: Literal["success", "failed", "stopped"]
+    error: Failure | None = None
+    path: str = ""
+
+    @property
+    def ok(self) -> bool:
+        return self.status == "success"
+
+
+class Failed(Exception):
+    """Raise it to fail a node in an expected way. Later nodes read it under `errors.<key>`."""
+
+    def __init__(self, cause: str | Failure | None, *, result: Any = None, reason: Reason = "failed") -> None:
+        text = str(cause or "The node failed.")[:MESSAGE_LENGTH]
+        # No database takes a NUL or half a surrogate pair.
+        self.message = text.encode(errors="replace").decode().replace("\0", "?")
+        super().__init__(self.message)
+        self.result = result
+        self.reason = cause.reason if isinstance(cause, Failure) else reason
+        self.origin = cause.path if isinstance(cause, Failure) else None
+
+
+@dataclass(frozen=True)
+class Suspend:
+    """Return it from an action to wait, holding no worker, until `resume` is called with an event."""
+
+    state: Any = None
+    """Any JSON value. `resume` gets it back."""
+    timeout: timedelta | None = None
+    """After this long without an event, the node fails with `timeout`."""
+    resume_after: timedelta | None = None
+    """After this long without an event, `resume` is called with `None`."""
+    why: str = "It waits for a callback."
+
+
+class Project(Protocol):
+    """The resources that a workflow may refer to."""
+
+    def find(self, kind: str, resource_id: int) -> Any | None: ...
+
+
+@dataclass(frozen=True)
+class Placement:
+    """A place in a workflow where a node is, or could be put."""
+
+    workflow: Workflow
+    upstream: Node | None
+    """The source of the node's first incoming edge."""
+    branch: str | None
+    """The label of the innermost branch around it."""
+
+
+@dataclass(frozen=True)
+class Site:
+    """A node in its graph, as its type sees it on save."""
+
+    node: Node
+    workflow: Workflow
+    incoming: Mapping[int, Edge]
+    """By position in the workflow's `edges`."""
+    branches: list[str]
+    project: Project
+
+    def problem(self, message: str, *, edge_index: int | None = None) -> Problem:
+        return Problem(message=message, node_id=self.node.id, edge_index=edge_index)
+
+
+class NodeType:
+    """The description of a type. Subclass `Action` or `Control`; a bare `NodeType` never runs."""
+
+    kind: ClassVar[str]
+    title: ClassVar[str] = ""
+    group: ClassVar[str] = "extended"
+    Config: ClassVar[type[Any]] = type("Config", (BaseModel,), {"__module__": __name__})
+    Result: ClassVar[type[Any] | None] = None
+
+    waits: ClassVar[bool] = False
+    """It waits for a person, a timer or a callback, so it has no place in a synchronous workflow."""
+    asks_a_person: ClassVar[bool] = False
+    """Its failure is somebody's "no": it is never retried, and has no place in a clean-up branch."""
+    exchanges_outputs: ClassVar[bool] = False
+    """It takes the outputs on its incoming edges and gives its own. Every other node hands them on."""
+
+    @classmethod
+    def is_available(cls, placement: Placement) -> bool:
+        """Veto a placement, in the palette and on save."""
+        return True
+
+    @classmethod
+    def check(cls, config: Mapping[str, Any], site: Site) -> Iterable[Problem]:
+        """Find what the `Config` model cannot. `config` is as it was written, placeholders included."""
+        return ()
+
+
+class Context(Protocol):
+    """What an action can know about its execution."""
+
+    @property
+    def idempotency_key(self) -> str:
+        """The same each time this attempt runs, and different for every other."""
+
+
+ContextT = TypeVar("ContextT", default=Context)
+
+
+class Action(NodeType, Generic[ContextT]):
+    """A node that runs in an activity, where it may do any I/O."""
+
+    idempotent: ClassVar[bool] = False
+    """Whether `run` and `resume` may be repeated after a crash. If not, the node fails as `lost`."""
+    takes_callbacks: ClassVar[bool] = True
+    """Whether a POST to the execution's callback URL is an event for `resume`."""
+    keeps_own_time: ClassVar[bool] = False
+    """It applies the node's `timeout_seconds` itself, because it may queue before it begins."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "resume" in vars(cls) and "waits" not in vars(cls):
+            cls.waits = True
+
+    async def run(self, ctx: ContextT, config: Any) -> Any:
+        """Return any JSON value or a `Suspend`, or raise `Failed`."""
+        raise NotImplementedError(f'The node type "{self.kind}" has no `run` method.')
+
+    async def resume(self, ctx: ContextT, config: Any, state: Any, event: Any) -> Any:
+        """Carry on after a `Suspend`. It ends in the same ways as `run`."""
+        raise NotImplementedError(f'The node type "{self.kind}" has no `resume` method.')
+
+
+class Flow(Protocol):
+    """All that a control node can do. Every call is durable."""
+
+    @property
+    def branches(self) -> list[str]:
+        """The labels that have at least one node, in the order of their edges."""
+
+    async def branch(self, label: str, /, **local: Any) -> Outcome:
+        """Run one pass of a branch. Nodes inside read `local` under `scopes.<key>`.
+
+        Cancelling the call stops the pass. Passes still going when the node ends are stopped too.
+        """
+
+
+class Control(NodeType):
+    """A node that runs in the workflow and steers branches. It is replayed, so it must be deterministic."""
+
+    branches: ClassVar[tuple[str, ...] | None] = ()
+    """The labels that its edges may have. None allows any."""
+    cleanup_branches: ClassVar[tuple[str, ...]] = ()
+    """Branches that still run, and run to their end, when the node is stopped."""
+
+    async def run(self, flow: Flow, config: Any) -> Any:
+        """Return any JSON value, or raise `Failed`."""
+        raise NotImplementedError(f'The node type "{self.kind}" has no `run` method.')
+
+
+NodeTypes = Mapping[str, type[NodeType]]
+
+
+def runs(node_type: type[NodeType] | None) -> bool:
+    """A type that is not installed is taken to run, so that its node keeps its place in the graph."""
+    return node_type is None or issubclass(node_type, Action | Control)
+
+
+def as_failed(error: BaseException) -> Failed:
+    """Any exception fails its node and nothing more."""
+    if isinstance(error, Failed):
+        return error
+    return Failed(f"{type(error).__name__}: {error}".removesuffix(": "), reason="error")

@@ -1,0 +1,115 @@
+"""The base of every model that users write, and the field types that they share."""
+
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic_core import ErrorDetails
+
+from temporal_workflows import limits
+from temporal_workflows.errors import Invalid
+from temporal_workflows.values.json_values import parse_json
+
+LARGEST_ID = 2**31 - 1
+
+
+class Wire(BaseModel):
+    """Strict about types. Semaphore's clients send `null` for a field that they leave out."""
+
+    model_config = ConfigDict(strict=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_nulls(cls, data: Any) -> Any:
+        if isinstance(data, dict) and None in data.values():
+            return {k: v for k, v in data.items() if v is not None or k not in cls.model_fields}
+        return data
+
+
+class Closed(Wire):
+    """Refuses unknown fields, because a typo must not drop a guard."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("it cannot be blank")
+    return text
+
+
+def empty_means(default: Any) -> BeforeValidator:
+    """Semaphore's clients send `""` or `0` for a field that they leave out."""
+    return BeforeValidator(lambda value: default if value in ("", 0) and value is not False else value)
+
+
+def json_object(text: str | None) -> dict[str, Any]:
+    """Read one of Semaphore's fields that hold a JSON object in a string."""
+    value = parse_json(text) if text and text.strip() else None
+    if value is not None and not isinstance(value, dict):
+        raise Invalid('it must hold a JSON object, such as {"name": "value"}')
+    return value or {}
+
+
+def json_arguments(text: str | None) -> dict[str, list[str]]:
+    """Read `arguments`: a JSON array in a string, or an object of such arrays by stage."""
+    value = parse_json(text) if text and text.strip() else None
+    stages = value if isinstance(value, dict) else {"default": [] if value is None else value}
+    for arguments in stages.values():
+        if not isinstance(arguments, list) or not all(isinstance(item, str) for item in arguments):
+            raise Invalid('it must hold a JSON array of strings, such as ["--verbose"]')
+    return stages
+
+
+def readable_by(read: Any) -> AfterValidator:
+    """Keep the text as it was sent, once `read` has accepted it."""
+
+    def check(text: Any) -> Any:
+        try:
+            read(text)
+        except Invalid as error:
+            raise ValueError(str(error)) from error
+        return text
+
+    return AfterValidator(check)
+
+
+def _inside_repository(path: str) -> str:
+    if path.startswith(("/", "-")) or ".." in PurePosixPath(path).parts:
+        raise ValueError('it must be a path inside the repository, with no ".." and no leading "/" or "-"')
+    return path
+
+
+def _git_branch(name: str) -> str:
+    forbidden = any(character in name for character in " ~^:?*[\\") or not name.isprintable()
+    if name.startswith("-") or ".." in name or "@{" in name or forbidden:
+        raise ValueError("it is not a name that git allows for a branch or a tag")
+    return name
+
+
+Id = Annotated[int, Field(ge=1, le=LARGEST_ID)]
+OptionalId = Annotated[Id | None, empty_means(None)]
+Name = Annotated[str, Field(max_length=255), AfterValidator(_not_blank)]
+Line = Annotated[str, Field(max_length=1024)]
+Text = Annotated[str, Field(max_length=64 * limits.KB)]
+RepositoryPath = Annotated[Line, AfterValidator(_inside_repository)]
+GitBranch = Annotated[Line, AfterValidator(_git_branch)]
+Seconds = Annotated[int, Field(ge=1, le=limits.SECONDS)]
+JsonObjectText = Annotated[str, Field(max_length=limits.INPUTS_BYTES), readable_by(json_object)]
+ArgumentsText = Annotated[str, Field(max_length=limits.ARGUMENT_BYTES), readable_by(json_arguments)]
+
+
+def dotted(location: Iterable[str | int]) -> str:
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in location).lstrip(".")
+
+
+def explain(error: ErrorDetails) -> str:
+    """One of pydantic's errors as a sentence that names the field and never quotes the value."""
+    field = dotted(error["loc"])
+    if error["type"] == "extra_forbidden":
+        return f'Unknown field "{field}".'
+    if error["type"] == "missing":
+        return f'"{field}" is required.' if field else "A JSON body is required."
+    cause = error["msg"].removeprefix("Value error, ").rstrip(".")
+    return f'"{field}" is invalid: {cause[:1].lower()}{cause[1:]}.' if field else f"{cause}."
