@@ -11,9 +11,10 @@ from sqlalchemy import bindparam, select
 from store.people.events import Actor, record
 from store.tables import accounts, credentials
 from store.transaction import Row, Tx
-from temporal_workflows.errors import NotFound
+from temporal_workflows.errors import NotFound, Unauthenticated
 
 SESSION_IDLE = timedelta(days=7)
+WRONG_LOGIN = "The username or the password is wrong."
 _PREFIX_LENGTH = 8
 
 _HOLDER = (
@@ -30,6 +31,8 @@ def _digest(secret: str) -> str:
 
 def _issue(tx: Tx, user_id: int, name: str, *, is_session: bool) -> str:
     secret = base64.urlsafe_b64encode(secrets.token_bytes(32)).decode().lower()
+    # With "=" in it, a cookie would have to be quoted.
+    secret = secret.rstrip("=") if is_session else secret
     tx.insert(
         credentials,
         digest=_digest(secret),
@@ -43,9 +46,12 @@ def _issue(tx: Tx, user_id: int, name: str, *, is_session: bool) -> str:
     return secret
 
 
-def open_session(tx: Tx, user_id: int) -> str:
+def open_session(tx: Tx, user: Row) -> str:
+    """`user` is the account as it was when its password was checked, which takes a while."""
+    if tx.scalar(select(accounts.c.password_hash).where(accounts.c.id == user.id)) != user.password_hash:
+        raise Unauthenticated(WRONG_LOGIN)
     tx.run(credentials.delete().where(credentials.c.is_session, credentials.c.used < tx.now - SESSION_IDLE))
-    return _issue(tx, user_id, "", is_session=True)
+    return _issue(tx, user.id, "", is_session=True)
 
 
 def close_session(tx: Tx, digest: str) -> None:

@@ -1,6 +1,6 @@
 """Projects and their members."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
@@ -50,7 +50,11 @@ def create(tx: Tx, actor: Actor, project: Project) -> Row:
     return with_role(tx, project_id, actor.user_id)
 
 
-def update(tx: Tx, actor: Actor, project: Project) -> None:
+def update(tx: Tx, actor: Actor, sent: Mapping[str, Any]) -> None:
+    """A field that is absent keeps its value."""
+    if (stored := with_role(tx, actor.project_id, None)) is None:
+        raise NotFound(f"There is no project with the id {actor.project_id}.")
+    project = Project.model_validate({**stored._mapping, **sent})
     tx.run(projects.update().where(projects.c.id == actor.project_id).values(_columns(project)))
     record(tx, actor, "project", actor.project_id, project.name, "updated")
     tx.announce(changes.QUEUE)

@@ -1,6 +1,6 @@
 """User accounts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -47,7 +47,19 @@ def create(tx: Tx, actor: Actor, user: User, password_hash: str | None) -> Row:
     return get(tx, user_id)
 
 
-def update(tx: Tx, actor: Actor, user_id: int, user: User) -> None:
+def update(
+    tx: Tx, actor: Actor, user_id: int, sent: Mapping[str, Any], password_hash: str | None, kept_session: str
+) -> None:
+    """A field that is absent or null keeps its value."""
+    stored = get(tx, user_id)
+    given = {name: value for name, value in sent.items() if name in User.model_fields and value is not None}
+    if given:
+        _replace(tx, actor, user_id, User.model_validate({**stored._mapping, **given}))
+    if password_hash:
+        set_password(tx, actor, user_id, password_hash, kept_session)
+
+
+def _replace(tx: Tx, actor: Actor, user_id: int, user: User) -> None:
     _refuse_taken(tx, user, user_id)
     tx.run(accounts.update().where(accounts.c.id == user_id).values(_columns(user)))
     _keep_an_admin(tx)

@@ -1,6 +1,6 @@
 """What the plain resources have in common."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
 from store.secrets import Owner
@@ -14,8 +14,11 @@ class Resource(Wire):
     """One model for requests, for the stored `spec` and for snapshots. Secret fields are never dumped."""
 
     kind: ClassVar[str]
-    kept_if_absent: ClassVar[frozenset[str] | None] = None
-    """The fields that an update keeps when it leaves them out. None is all of them."""
+
+    @classmethod
+    def updated(cls, stored: Mapping[str, Any], sent: Mapping[str, Any]) -> dict[str, Any]:
+        """The fields after an update. One that it leaves out keeps its value."""
+        return {**stored, **sent}
 
     @property
     def label(self) -> str:

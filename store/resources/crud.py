@@ -42,10 +42,7 @@ def create(tx: Tx, actor: Actor, resource: Resource) -> int:
 def update(tx: Tx, actor: Actor, kind: str, resource_id: int, sent: Mapping[str, Any]) -> None:
     model = MODELS[kind]
     stored = get(tx, actor.project_id, kind, resource_id).spec
-    kept = {
-        name: stored[name] for name in stored if model.kept_if_absent is None or name in model.kept_if_absent
-    }
-    resource = _completed(tx, actor, model.model_validate({**kept, **sent}))
+    resource = _completed(tx, actor, model.model_validate(model.updated(stored, sent)))
     _replace(tx, resource_id, resource)
     resource.save_secrets(
         tx, secrets.Owner(actor.project_id, kind, resource_id), model.model_validate(stored)

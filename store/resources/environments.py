@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field
 
 from store import secrets
 from store.resources.base import Resource
@@ -22,6 +22,8 @@ from temporal_workflows.wire import (
 )
 
 VARIABLE_NAME = re.compile(r"[^=\s]+")
+# `Wire` drops nulls by a field's name, and this field is sent under another.
+_NULL_IS_EMPTY = BeforeValidator(lambda text: "{}" if text is None else text)
 
 
 def environment_variables(text: str | None) -> dict[str, Any]:
@@ -47,7 +49,9 @@ class Environment(Resource):
     kind = "environment"
 
     name: Name
-    variables: JsonObjectText = Field(default="{}", alias="json", description="Extra variables.")
+    variables: Annotated[JsonObjectText, _NULL_IS_EMPTY] = Field(
+        default="{}", alias="json", description="Extra variables."
+    )
     env: Annotated[JsonObjectText, readable_by(environment_variables)] = "{}"
     secrets: list[SecretChange] = Field(default=[], exclude=True, max_length=1000)
 

@@ -12,6 +12,7 @@ from temporal_workflows.graph.model import Workflow
 from temporal_workflows.graph.stored import Graph
 
 _BODY = select(revisions.c.body).where(revisions.c.id == bindparam("id"))
+_NUMBER = select(revisions.c.number).where(revisions.c.id == bindparam("id"))
 _HEADS = select(
     workflows,
     revisions.c.id.label("revision_id"),
@@ -29,6 +30,10 @@ def graph_of(tx: Tx, row: Row) -> Graph:
         lambda: tx.scalar(_BODY, id=row.revision_id),
         lambda body: Graph(Workflow.model_validate_json(body), tx.node_types),
     )
+
+
+def number_of(tx: Tx, revision_id: int) -> int:
+    return int(tx.scalar(_NUMBER, id=revision_id))
 
 
 def heads(tx: Tx, project_id: int) -> Sequence[Row]:

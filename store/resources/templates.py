@@ -1,5 +1,6 @@
 """Task templates, and the views that group them."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -80,8 +81,6 @@ class AppOptions(Wire):
 
 class Template(Resource):
     kind = "template"
-    # Semaphore's clients send whole templates, and do not know of these.
-    kept_if_absent = frozenset({"script", "workflow_only", "stop_grace_seconds"})
 
     name: Name
     description: Text | None = None
@@ -92,11 +91,11 @@ class Template(Resource):
     git_branch: GitBranch | None = None
     working_directory: RepositoryPath | None = None
     inventory_id: Annotated[OptionalId, refers_to("inventory")] = None
-    environment_ids: Annotated[list[Id], Field(max_length=100), refers_to("environment")] = []
+    environment_ids: Annotated[list[Id], refers_to("environment")] = Field(default=[], max_length=100)
     view_id: Annotated[OptionalId, refers_to("view")] = None
     arguments: ArgumentsText | None = None
-    survey_vars: Survey = []
-    vaults: Annotated[list[Vault], Field(max_length=100)] = []
+    survey_vars: Survey = Field(default=[])
+    vaults: list[Vault] = Field(default=[], max_length=100)
     task_params: AppOptions = AppOptions()
     type: Literal["", "build", "deploy"] = ""
     start_version: Annotated[str, Field(max_length=255)] | None = None
@@ -109,6 +108,20 @@ class Template(Resource):
     runner_tag: Line | None = None
     workflow_only: bool = False
     stop_grace_seconds: Annotated[int, Field(ge=0, le=86_400)] | None = None
+
+    @classmethod
+    def updated(cls, stored: Mapping[str, Any], sent: Mapping[str, Any]) -> dict[str, Any]:
+        """Semaphore's clients send whole templates, but for the fields that they do not know of."""
+        fields = {name: stored[name] for name in ("script", "workflow_only", "stop_grace_seconds")} | dict(
+            sent
+        )
+        # An echo of the `environment_id` that was read must not undo an edit of the list.
+        if (
+            sent.get("environment_ids") is not None
+            and [sent.get("environment_id")] == stored["environment_ids"][:1]
+        ):
+            del fields["environment_id"]
+        return fields
 
     @model_validator(mode="before")
     @classmethod

@@ -1,0 +1,45 @@
+"""JSON answers. A field that is None is left out."""
+
+from collections.abc import Callable
+from typing import Any, Concatenate, ParamSpec
+
+from fastapi import APIRouter, Response
+from fastapi.routing import APIRoute
+from pydantic_core import to_json
+
+from api.access import Caller
+from store.transaction import Tx
+
+P = ParamSpec("P")
+
+PROJECT = "/api/project/{project_id}"
+
+
+class _Route(APIRoute):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        options["response_model_exclude_none"] = True
+        super().__init__(*args, **options)
+
+
+def new_router(prefix: str, tag: str) -> APIRouter:
+    return APIRouter(prefix=prefix, tags=[tag], route_class=_Route)
+
+
+def encode(value: Any) -> bytes:
+    return to_json(value, exclude_none=True)
+
+
+def json_answer(value: Any) -> Response:
+    return Response(encode(value), media_type="application/json")
+
+
+async def show(
+    caller: Caller, view: Callable[Concatenate[Tx, P], Any], /, *args: P.args, **kwargs: P.kwargs
+) -> Response:
+    """Read, build and serialise in a reader's thread, so that a large answer does not hold the event loop."""
+    return await caller.db.read(lambda tx: json_answer(view(tx, *args, **kwargs)))
+
+
+def created(answer: Response) -> Response:
+    answer.status_code = 201
+    return answer

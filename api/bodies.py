@@ -1,0 +1,73 @@
+"""Request bodies. Each is a dependency after the access check, so it is read only once that has passed."""
+
+import asyncio
+from codecs import BOM_UTF8
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from fastapi import Depends, Request
+from pydantic import BaseModel
+from starlette.requests import ClientDisconnect
+
+from temporal_workflows import limits
+from temporal_workflows.errors import Invalid, TooLarge
+from temporal_workflows.values.json_values import parse_json, type_name
+
+Sent = dict[str, Any]
+
+# Below this, parsing is quicker than a hop to a thread.
+_SMALL = 16 * limits.KB
+
+
+@dataclass(frozen=True)
+class Body:
+    model: type[BaseModel]
+    """What the OpenAPI document shows."""
+    convert: Callable[[Sent], Any]
+    optional: bool = False
+
+    async def __call__(self, request: Request) -> Any:
+        data = await _receive(request)
+        return self._parse(data) if len(data) < _SMALL else await asyncio.to_thread(self._parse, data)
+
+    def _parse(self, data: bytes) -> Any:
+        """Whatever the Content-Type says, because `curl -d` calls JSON a form."""
+        data = data.removeprefix(BOM_UTF8)
+        try:
+            sent = parse_json(data) if data.strip() else None
+        except Invalid as error:
+            raise Invalid(f"The request body is refused: {error}.") from error
+        if sent is None and not self.optional:
+            raise Invalid("A JSON body is required.")
+        if sent is not None and not isinstance(sent, dict):
+            raise Invalid(f"The request body must be a JSON object, and is {type_name(sent)}.")
+        return self.convert(sent or {})
+
+
+def body(
+    model: type[BaseModel], convert: Callable[[Sent], Any] | None = None, *, optional: bool = False
+) -> Any:
+    """The body as `model`, or as `convert` makes it. `dict` leaves it to the store to complete and check."""
+    return Depends(Body(model, convert or model.model_validate, optional))
+
+
+def check_ids(sent: Mapping[str, Any], *, required: bool = False, **from_url: int) -> None:
+    """A body meant for one thing must not overwrite another. Clients send 0 for an id that they leave out."""
+    for name, wanted in from_url.items():
+        given = sent.get(name)
+        if (required or given not in (None, 0)) and (type(given) is not int or given != wanted):
+            raise Invalid(f'"{name}" in the body must be {wanted}, as in the URL.')
+
+
+async def _receive(request: Request) -> bytes:
+    data = bytearray()
+    try:
+        async for part in request.stream():
+            data += part
+            if len(data) > limits.BODY_BYTES:
+                megabytes = limits.BODY_BYTES // limits.MB
+                raise TooLarge(f"The request body is larger than the limit of {megabytes} MB.")
+    except ClientDisconnect as error:
+        raise Invalid("The connection closed before the request body was complete.") from error
+    return bytes(data)

@@ -1,0 +1,1 @@
+"""Serves a log of any size in bounded memory."""

@@ -1,0 +1,99 @@
+"""Reads a log page by page. Each page is worked on in a reader's thread, off the event loop."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing
+from typing import TypeVar
+
+from fastapi.sse import ServerSentEvent
+
+from api.access import Caller
+from api.answers import encode
+from api.logs.lines import LineCutter, OutputLine, Part
+from api.logs.plain import PlainText
+from api.waiting import rest, wakings
+from store import changes
+from store.database import Database
+from store.tasks import logs, rows
+from store.transaction import Row, Tx
+from temporal_workflows.limits import KB
+
+T = TypeVar("T")
+
+# A page of nothing but newlines grows some 300 times on its way to JSON.
+_PAGE = 128 * KB
+_TAIL_REST = 0.05
+
+
+async def json_lines(db: Database, task: Row, after: int, limit: int | None) -> AsyncIterator[bytes]:
+    """One JSON array, in pieces."""
+    left = limit or task.log_size
+
+    def take(lines: list[OutputLine]) -> bytes:
+        nonlocal left
+        taken = lines[:left]
+        left -= len(taken)
+        return encode(taken)[1:-1]
+
+    yield b"["
+    comma = b""
+    async for items in _lines(db, task, LineCutter(task.id, after), take):
+        yield comma + items
+        comma = b","
+        if not left:
+            break
+    yield b"]"
+
+
+async def plain_text(db: Database, task: Row) -> AsyncIterator[bytes]:
+    text = PlainText()
+    async for page in _pages(db, task, 0, lambda parts: text.feed(b"".join(part.data for part in parts))):
+        yield page
+    if task.end:
+        yield text.feed(b"", final=True)
+
+
+async def live_tail(caller: Caller, task_id: int, after: int) -> AsyncIterator[ServerSentEvent]:
+    cutter = LineCutter(task_id, after)
+    async with aclosing(wakings(caller, changes.log_grew(task_id))) as wakes:
+        async for _ in wakes:
+            if (task := await caller.db.read(rows.by_id, task_id)) is None:
+                return
+            async for event in _lines(caller.db, task, cutter, _lines_event):
+                yield event
+                if caller.site.closing.is_set():
+                    return
+            if task.end:
+                yield ServerSentEvent(event="end", data={"status": task.status})
+                return
+            await rest(caller, _TAIL_REST)
+
+
+def _lines_event(lines: list[OutputLine]) -> ServerSentEvent:
+    return ServerSentEvent(event="lines", id=str(lines[-1]["id"]), raw_data=encode(lines).decode())
+
+
+async def _lines(
+    db: Database, task: Row, cutter: LineCutter, pack: Callable[[list[OutputLine]], T]
+) -> AsyncIterator[T]:
+    """A running task's unfinished line is held back, or whoever resumes after it would lose its end."""
+
+    def cut(parts: list[Part]) -> T | None:
+        return pack(lines) if (lines := cutter.feed(parts)) else None
+
+    async for packed in _pages(db, task, cutter.position, cut):
+        if packed:
+            yield packed
+    if task.end and (last := cutter.finish()):
+        yield pack(last)
+
+
+async def _pages(db: Database, task: Row, start: int, convert: Callable[[list[Part]], T]) -> AsyncIterator[T]:
+    def page(tx: Tx, position: int) -> T:
+        end = min(position + _PAGE, task.log_size)
+        chunks = logs.chunks(tx, task.id, position, end - position)
+        return convert(
+            [Part(c.time, c.data[max(position - c.position, 0) : end - c.position]) for c in chunks]
+        )
+
+    for position in range(start, task.log_size, _PAGE):
+        yield await db.read(page, position)

@@ -1,0 +1,1 @@
+"""The routes. Each checks access, calls the store and picks a view."""

@@ -1,0 +1,113 @@
+"""Projects, their members and the audit log."""
+
+from typing import Annotated
+
+from fastapi import Response
+
+from api.access import ROLES, Admin, AnyUser, Caller, MayManageUsers, MayUpdateProject, Member
+from api.answers import new_router, show
+from api.bodies import Sent, body, check_ids
+from api.parameters import Last, Ordered, Page, Paged, PathId
+from api.views.people import Event, OwnRole, RoleDefinition, ShownMember, ShownProject
+from store.people import events, projects
+from store.people.projects import Project, Role
+from store.transaction import Tx
+from temporal_workflows.wire import Id, Wire
+
+router = new_router("/api", "projects")
+
+
+class NewRole(Wire):
+    role: Role
+
+
+class NewMember(NewRole):
+    user_id: Id
+
+
+@router.get("/projects")
+async def list_projects(caller: AnyUser, ordered: Ordered) -> list[ShownProject]:
+    found = await caller.db.read(projects.visible, caller.user.id, admin=caller.user.admin)
+    return ordered(map(ShownProject.model_validate, found))
+
+
+@router.post("/projects", status_code=201)
+async def create_project(caller: Admin, project: Annotated[Project, body(Project)]) -> ShownProject:
+    return ShownProject.model_validate(await caller.db.write(projects.create, caller.actor, project))
+
+
+@router.get("/project/{project_id}")
+async def get_project(caller: Member) -> ShownProject:
+    return ShownProject.model_validate(caller.project)
+
+
+@router.put("/project/{project_id}", status_code=204)
+async def update_project(caller: MayUpdateProject, sent: Annotated[Sent, body(Project, dict)]) -> None:
+    """The body needs the project's `id`. Any other field that is left out keeps its value."""
+    check_ids(sent, required=True, id=caller.project_id)
+    await caller.db.write(projects.update, caller.actor, sent)
+
+
+@router.delete("/project/{project_id}", status_code=204)
+async def delete_project(caller: MayUpdateProject) -> None:
+    await caller.db.write(projects.delete, caller.actor)
+
+
+@router.get("/project/{project_id}/role")
+async def get_own_role(caller: Member) -> OwnRole:
+    roles = [RoleDefinition(slug=role, permissions=bits) for role, bits in ROLES.items()]
+    return OwnRole(role=caller.project.role, permissions=caller.permissions, roles=roles)
+
+
+@router.get("/project/{project_id}/users")
+async def list_members(caller: Member, ordered: Ordered) -> list[ShownMember]:
+    return ordered(map(ShownMember.model_validate, await caller.db.read(projects.team, caller.project_id)))
+
+
+@router.post("/project/{project_id}/users", status_code=204)
+async def add_member(caller: MayManageUsers, new: Annotated[NewMember, body(NewMember)]) -> None:
+    await caller.db.write(projects.add_member, caller.actor, new.user_id, new.role)
+
+
+@router.get("/project/{project_id}/users/{user_id}")
+async def get_member(caller: Member, user_id: PathId) -> ShownMember:
+    return ShownMember.model_validate(await caller.db.read(projects.member, caller.project_id, user_id))
+
+
+@router.put("/project/{project_id}/users/{user_id}", status_code=204)
+async def set_role(caller: MayManageUsers, user_id: PathId, new: Annotated[NewRole, body(NewRole)]) -> None:
+    await caller.db.write(projects.set_role, caller.actor, user_id, new.role)
+
+
+@router.delete("/project/{project_id}/users/{user_id}", status_code=204)
+async def remove_member(caller: MayManageUsers, user_id: PathId) -> None:
+    await caller.db.write(projects.set_role, caller.actor, user_id, None)
+
+
+@router.get("/events", response_model=list[Event])
+async def list_events(caller: AnyUser, page: Paged) -> Response:
+    """Of the caller's projects. An admin sees all."""
+    return await show(caller, _events, caller, page)
+
+
+@router.get("/events/last", response_model=list[Event])
+async def list_last_events(caller: AnyUser, page: Last) -> Response:
+    return await show(caller, _events, caller, page)
+
+
+@router.get("/project/{project_id}/events", response_model=list[Event])
+async def list_project_events(caller: Member, page: Paged) -> Response:
+    return await show(caller, _events, caller, page)
+
+
+@router.get("/project/{project_id}/events/last", response_model=list[Event])
+async def list_last_project_events(caller: Member, page: Last) -> Response:
+    return await show(caller, _events, caller, page)
+
+
+def _events(tx: Tx, caller: Caller, page: Page) -> list[Event]:
+    member_id = None if caller.user.admin else caller.user.id
+    found = events.newest(
+        tx, project_id=caller.project_id, member_id=member_id, limit=page.limit, before=page.before
+    )
+    return [Event.model_validate(row) for row in found]

@@ -1,0 +1,63 @@
+"""The five calls of every plain resource."""
+
+from types import GenericAlias
+from typing import Annotated
+
+from fastapi import APIRouter, Response
+
+from api.access import Caller, MayManageResources, Member
+from api.answers import PROJECT, created, new_router, show
+from api.bodies import Sent, body, check_ids
+from api.parameters import Ordered, PathId
+from api.views import resources as views
+from store.resources import crud
+from store.resources.base import Resource
+from store.resources.catalog import MODELS
+from store.transaction import Tx
+
+
+def _crud_router(path: str, shown: type[views.Stored]) -> APIRouter:
+    router = new_router(f"{PROJECT}/{path}", path)
+    kind, model = shown.kind, MODELS[shown.kind]
+
+    def one(tx: Tx, caller: Caller, resource_id: int) -> views.Stored:
+        return shown.of(tx, caller, crud.get(tx, caller.project_id, kind, resource_id))
+
+    @router.get("", name=f"list_{path}", response_model=GenericAlias(list, shown))
+    async def list_all(caller: Member, ordered: Ordered) -> Response:
+        return await show(
+            caller,
+            lambda tx: ordered(shown.of(tx, caller, row) for row in crud.all_of(tx, caller.project_id, kind)),
+        )
+
+    @router.post("", name=f"create_{kind}", status_code=201, response_model=shown)
+    async def create(caller: MayManageResources, resource: Annotated[Resource, body(model)]) -> Response:
+        resource_id = await caller.db.write(crud.create, caller.actor, resource)
+        return created(await show(caller, one, caller, resource_id))
+
+    @router.get("/{resource_id}", name=f"get_{kind}", response_model=shown)
+    async def get(caller: Member, resource_id: PathId) -> Response:
+        return await show(caller, one, caller, resource_id)
+
+    @router.put("/{resource_id}", name=f"update_{kind}", status_code=204)
+    async def update(
+        caller: MayManageResources, resource_id: PathId, sent: Annotated[Sent, body(model, dict)]
+    ) -> None:
+        check_ids(sent, id=resource_id, project_id=caller.project_id)
+        await caller.db.write(crud.update, caller.actor, kind, resource_id, sent)
+
+    @router.delete("/{resource_id}", name=f"delete_{kind}", status_code=204)
+    async def delete(caller: MayManageResources, resource_id: PathId) -> None:
+        await caller.db.write(crud.delete, caller.actor, kind, resource_id)
+
+    return router
+
+
+routers = (
+    _crud_router("templates", views.ShownTemplate),
+    _crud_router("keys", views.ShownKey),
+    _crud_router("repositories", views.ShownRepository),
+    _crud_router("inventory", views.ShownInventory),
+    _crud_router("environment", views.ShownEnvironment),
+    _crud_router("views", views.ShownView),
+)

@@ -1,0 +1,77 @@
+"""Users."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from api import passwords
+from api.access import Admin, AnyUser, SelfOrAdmin, check_user_edit
+from api.answers import new_router
+from api.bodies import Sent, body, check_ids
+from api.parameters import Ordered, PathId
+from api.views import people
+from store.people import users
+from temporal_workflows.wire import Wire, empty_means
+
+router = new_router("/api", "users")
+
+
+class NewPassword(Wire):
+    password: users.Password = Field(repr=False)
+
+
+class OptionalPassword(Wire):
+    password: Annotated[users.Password | None, empty_means(None)] = Field(default=None, repr=False)
+
+
+class UserBody(OptionalPassword, users.User):
+    """A user without a password cannot log in."""
+
+
+@router.get("/user")
+async def get_current_user(caller: AnyUser) -> people.CurrentUser:
+    return people.CurrentUser(**caller.user._mapping, can_create_project=caller.user.admin)
+
+
+@router.get("/users")
+async def list_users(caller: AnyUser, ordered: Ordered) -> list[people.ShownUser]:
+    return ordered(people.user(caller, row) for row in await caller.db.read(users.everyone))
+
+
+@router.post("/users", status_code=201)
+async def create_user(caller: Admin, user: Annotated[UserBody, body(UserBody)]) -> people.ShownUser:
+    password_hash = await passwords.hashed(user.password)
+    return people.user(caller, await caller.db.write(users.create, caller.actor, user, password_hash))
+
+
+@router.get("/users/{user_id}")
+async def get_user(caller: AnyUser, user_id: PathId) -> people.ShownUser:
+    return people.user(caller, await caller.db.read(users.get, user_id))
+
+
+@router.put("/users/{user_id}", status_code=204)
+async def update_user(
+    caller: SelfOrAdmin, user_id: PathId, sent: Annotated[Sent, body(UserBody, dict)]
+) -> None:
+    """A field that is left out keeps its value."""
+    check_ids(sent, id=user_id)
+    check_user_edit(caller, sent)
+    await _change(caller, user_id, sent, OptionalPassword.model_validate(sent).password)
+
+
+@router.post("/users/{user_id}/password", status_code=204)
+async def set_password(
+    caller: SelfOrAdmin, user_id: PathId, new: Annotated[NewPassword, body(NewPassword)]
+) -> None:
+    """Ends the user's other sessions."""
+    await _change(caller, user_id, {}, new.password)
+
+
+async def _change(caller: SelfOrAdmin, user_id: int, sent: Sent, password: str | None) -> None:
+    password_hash = await passwords.hashed(password)
+    await caller.db.write(users.update, caller.actor, user_id, sent, password_hash, caller.user.digest)
+
+
+@router.delete("/users/{user_id}", status_code=204)
+async def delete_user(caller: Admin, user_id: PathId) -> None:
+    await caller.db.write(users.delete, caller.actor, user_id)

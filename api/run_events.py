@@ -1,0 +1,58 @@
+"""A run as server-sent events: its state first, then what changes."""
+
+import time
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+
+from fastapi.sse import ServerSentEvent
+from pydantic import BaseModel
+
+from api.access import Caller
+from api.answers import encode
+from api.views.node_states import NodeState, node_states
+from api.views.runs import RunState
+from api.waiting import rest, wakings
+from store import changes
+from store.resources.revisions import graph_of
+from store.runs import listing
+from store.transaction import Row, Tx
+from temporal_workflows.errors import NotFound
+
+# A watcher of a busy run takes at most a fifth of a reader's time, and reads at most 20 times a second.
+_REST_PER_READ = 4
+_SHORTEST_REST = 0.05
+
+
+async def run_events(caller: Caller, run: Row) -> AsyncIterator[ServerSentEvent]:
+    told: RunState | None = None
+    nodes: dict[int, NodeState] = {}
+    async with aclosing(wakings(caller, changes.run_changed(run.id))) as wakes:
+        async for _ in wakes:
+            began = time.monotonic()
+            try:
+                state, changed = await caller.db.read(_changes, run, nodes)
+            except NotFound:
+                return
+            cost = time.monotonic() - began
+            if told is None:
+                yield _event("run", told := state)
+            for node in changed:
+                nodes[node.node_id] = node
+                yield _event("node", node)
+            # After its nodes, so that a client which leaves at the run's end has missed none.
+            if state != told:
+                yield _event("run", told := state)
+            if state.end:
+                yield _event("end", state)
+                return
+            await rest(caller, max(cost * _REST_PER_READ, _SHORTEST_REST))
+
+
+def _changes(tx: Tx, run: Row, told: dict[int, NodeState]) -> tuple[RunState, list[NodeState]]:
+    run = listing.state(tx, run.project_id, run.workflow_id, run.id)
+    states = node_states(graph_of(tx, run), run, listing.attempts(tx, run.id))
+    return RunState.model_validate(run), [state for state in states if state != told.get(state.node_id)]
+
+
+def _event(name: str, data: BaseModel) -> ServerSentEvent:
+    return ServerSentEvent(event=name, raw_data=encode(data).decode())

@@ -1,0 +1,58 @@
+"""Where each node of a run stands, for run details and for event streams alike."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
+
+from pydantic import Field
+
+from api.views.base import Shown
+from store.tasks.statuses import TaskStatus
+from store.transaction import Row
+from temporal_workflows.graph.standing import UNFINISHED, Standing, standings
+from temporal_workflows.graph.stored import Graph
+from temporal_workflows.nodes.contract import Reason
+
+NodeStatus = Literal["pending", "running", "waiting", "success", "failed", "skipped", "stopped"]
+
+_NEVER_RUNS = Standing("skipped", "A node of this kind never runs.")
+_QUEUED = "running", "Its task is queued, and waits for a free slot."
+_BY_TASK = {
+    "waiting": _QUEUED,
+    "confirmed": _QUEUED,
+    "waiting_confirmation": ("waiting", "Its task waits for someone to confirm its plan."),
+}
+
+
+class NodeState(Shown):
+    node_id: int
+    key: str
+    status: NodeStatus
+    reason: Reason | None = None
+    error: str | None = None
+    why: str | None = Field(default=None, description="Why it was skipped, or what it waits for.")
+    path: str | None = Field(default=None, description="Of the execution that stands for the node.")
+    attempt: int | None = None
+    task_id: int | None = None
+    task_status: TaskStatus | None = None
+
+
+def status_of(attempt: Row, status: str, why: str | None) -> tuple[Any, str | None]:
+    """An execution is suspended while its task works, and to a user that is running."""
+    if attempt.task_id and attempt.status in UNFINISHED:
+        return _BY_TASK.get(attempt.task_status, ("running", None))
+    return status, why
+
+
+def node_states(graph: Graph, run: Row, attempts: Sequence[Row]) -> Iterator[NodeState]:
+    known = standings(graph, attempts, run.status, ended=run.end is not None)
+    for node in graph.workflow.nodes:
+        fields = _fields(known.get(node.id, _NEVER_RUNS))
+        yield NodeState.model_validate(fields | {"node_id": node.id, "key": node.key})
+
+
+def _fields(standing: Standing) -> dict[str, Any]:
+    attempt: Row = standing.shown
+    if attempt is None:
+        return {"status": standing.status, "why": standing.why}
+    status, why = status_of(attempt, standing.status, standing.why)
+    return {**attempt._mapping, "status": status, "why": why, "error": attempt.message}

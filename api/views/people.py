@@ -1,0 +1,86 @@
+"""Users, tokens, projects, members and events."""
+
+from datetime import datetime
+
+from pydantic import Field
+
+from api.access import Caller
+from api.views.base import Shown
+from store.people.projects import Role
+from store.transaction import Row
+
+
+class ShownUser(Shown):
+    """Of other users, only an admin sees more than the names."""
+
+    id: int
+    username: str
+    name: str
+    email: str | None = None
+    admin: bool | None = None
+    alert: bool | None = None
+    external: bool | None = False
+    created: datetime | None = None
+
+
+class CurrentUser(ShownUser):
+    can_create_project: bool
+
+
+class Token(Shown):
+    id: str = Field(description="The whole token when it is created, and its first 8 characters after that.")
+    name: str
+    user_id: int
+    created: datetime
+    expired: bool = False
+
+
+class ShownProject(Shown):
+    id: int
+    name: str
+    created: datetime
+    alert: bool
+    alert_chat: str | None = None
+    max_parallel_tasks: int
+    type: str
+
+
+class ShownMember(Shown):
+    id: int
+    username: str
+    name: str
+    role: Role
+
+
+class RoleDefinition(Shown):
+    slug: str
+    permissions: int
+
+
+class OwnRole(Shown):
+    role: Role | None = Field(default=None, description="Absent for an admin who is not a member.")
+    permissions: int
+    roles: list[RoleDefinition]
+
+
+class Event(Shown):
+    id: int
+    created: datetime
+    description: str
+    object_type: str
+    object_id: int
+    object_name: str
+    project_id: int | None = None
+    project_name: str | None = None
+    user_id: int | None = None
+    username: str | None = None
+
+
+def user(caller: Caller, row: Row) -> ShownUser:
+    if caller.speaks_for(row.id):
+        return ShownUser.model_validate(row)
+    return ShownUser(id=row.id, username=row.username, name=row.name, external=None)
+
+
+def token(row: Row, secret: str | None = None) -> Token:
+    return Token(id=secret or row.prefix, name=row.name, user_id=row.account_id, created=row.created)

@@ -1,0 +1,74 @@
+"""The plain resources. Their specs hold no secret, so none can be shown."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from api.access import Caller
+from api.views import tasks
+from api.views.base import Shown, without_blanks
+from store import secrets
+from store.resources.base import Resource
+from store.resources.environments import Environment
+from store.resources.keys import Key
+from store.resources.sources import Inventory, Repository
+from store.resources.templates import Template, View
+from store.tasks import rows
+from store.transaction import Row, Tx
+
+
+class Stored(Resource):
+    id: int
+    project_id: int
+
+    @classmethod
+    def of(cls, tx: Tx, caller: Caller, row: Row) -> "Stored":
+        fields = without_blanks(cls, row.spec) | cls.additions(tx, caller, row)
+        return cls.model_validate(fields | {"id": row.id, "project_id": row.project_id})
+
+    @classmethod
+    def additions(cls, tx: Tx, caller: Caller, row: Row) -> dict[str, Any]:
+        return {}
+
+
+class ShownKey(Key, Stored): ...
+
+
+class ShownRepository(Repository, Stored): ...
+
+
+class ShownInventory(Inventory, Stored): ...
+
+
+class ShownView(View, Stored): ...
+
+
+class SecretName(Shown):
+    id: int
+    name: str
+    type: Literal["var", "env"]
+
+
+class ShownEnvironment(Environment, Stored):
+    secrets: list[SecretName] = Field(default=[])  # type: ignore[assignment]
+
+    @classmethod
+    def additions(cls, tx: Tx, caller: Caller, row: Row) -> dict[str, Any]:
+        named = secrets.named(tx, secrets.Owner(row.project_id, cls.kind, row.id))
+        return {"secrets": [SecretName.model_validate(secret) for secret in named]}
+
+
+class ShownTemplate(Template, Stored):
+    environment_id: int | None = Field(default=None, description="The first of `environment_ids`.")
+    last_task: tasks.Task | None = None
+    permissions: int
+    tasks: int = Field(description="How many it has.")
+
+    @classmethod
+    def additions(cls, tx: Tx, caller: Caller, row: Row) -> dict[str, Any]:
+        return {
+            "environment_id": next(iter(row.spec["environment_ids"]), None),
+            "last_task": next(map(tasks.task, rows.newest(tx, row.project_id, 1, row.id)), None),
+            "permissions": int(caller.permissions),
+            "tasks": rows.count_of_template(tx, row.id),
+        }

@@ -1,0 +1,145 @@
+"""A run with all of its nodes."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import Field
+
+from api.site import Site
+from api.views import runs as run_views
+from api.views import tasks, workflows
+from api.views.base import Shown
+from api.views.node_states import NodeState, NodeStatus, node_states, status_of
+from store.resources import revisions
+from store.runs import approvals, listing, runs
+from store.tasks import rows
+from store.transaction import Row, Tx
+from temporal_workflows.graph.model import Edge, Node
+from temporal_workflows.graph.stored import Graph
+from temporal_workflows.nodes.contract import Reason
+
+
+class Execution(Shown):
+    path: str
+    attempt: int
+    status: NodeStatus
+    reason: Reason | None = None
+    error: str | None = None
+    start: datetime
+    end: datetime | None = None
+    config: Any = None
+    result: Any = None
+    task_id: int | None = None
+
+
+class Delay(Shown):
+    id: int
+    project_id: int
+    workflow_run_id: int
+    workflow_node_id: int
+    status: Literal["waiting", "success", "failed", "stopped"]
+    created: datetime
+    resume_at: datetime
+    resolved: datetime | None = None
+
+
+class RunNode(Shown):
+    node: Node
+    status: NodeStatus
+    reason: Reason | None = None
+    error: str | None = None
+    why: str | None = Field(default=None, description="Why it was skipped, or what it waits for.")
+    result: Any = None
+    task: tasks.Task | None = None
+    approval: run_views.Approval | None = None
+    delay: Delay | None = None
+    executions: list[Execution] | None = Field(default=None, description="One for each pass and attempt.")
+
+
+class RunDetails(Shown):
+    run: run_views.Run
+    workflow_name: str
+    revision_id: int
+    revision: int
+    nodes: list[RunNode]
+    edges: list[Edge]
+
+
+@dataclass(frozen=True)
+class RunRows:
+    """Read at one moment. Building the answer takes longer, and needs no reader."""
+
+    run: Row
+    graph: Graph
+    revision: int
+    attempts: Sequence[Row]
+    tasks: dict[int, Row]
+    """By execution, as are the approvals."""
+    approvals: dict[int, Row]
+
+
+def read(tx: Tx, project_id: int, workflow_id: int, run_id: int) -> RunRows:
+    run = runs.get(tx, project_id, workflow_id, run_id)
+    return RunRows(
+        run,
+        revisions.graph_of(tx, run),
+        revisions.number_of(tx, run.revision_id),
+        listing.attempts(tx, run_id, whole=True),
+        {task.execution_id: task for task in rows.of_run(tx, run_id)},
+        {approval.execution_id: approval for approval in approvals.of_run(tx, run_id)},
+    )
+
+
+def build(site: Site, found: RunRows) -> RunDetails:
+    run, workflow = found.run, found.graph.workflow
+    by_node: dict[int, list[Row]] = defaultdict(list)
+    for attempt in found.attempts:
+        by_node[attempt.node_id].append(attempt)
+    states = node_states(found.graph, run, found.attempts)
+    nodes = zip(workflows.owned(workflow.nodes, run.workflow_id), states, strict=True)
+    return RunDetails(
+        run=run_views.run(site, run),
+        workflow_name=workflow.name,
+        revision_id=run.revision_id,
+        revision=found.revision,
+        nodes=[_node(found, node, state, by_node[node.id]) for node, state in nodes],
+        edges=workflows.owned(workflow.edges, run.workflow_id),
+    )
+
+
+def _node(found: RunRows, node: Node, state: NodeState, attempts: Sequence[Row]) -> RunNode:
+    entry = RunNode(node=node, status=state.status, reason=state.reason, error=state.error, why=state.why)
+    if shown := next(
+        (row for row in attempts if (row.path, row.attempt) == (state.path, state.attempt)), None
+    ):
+        entry.result = shown.result
+        entry.executions = [_execution(attempt) for attempt in attempts]
+        if task := found.tasks.get(shown.id):
+            entry.task = tasks.task(task)
+        if approval := found.approvals.get(shown.id):
+            entry.approval = run_views.approval(found.run.project_id, approval)
+        # Semaphore's wire format has an object for this one kind, and nothing but the kind marks it.
+        if node.kind == "delay" and shown.resume_at:
+            entry.delay = _delay(found.run, shown)
+    return entry
+
+
+def _execution(attempt: Row) -> Execution:
+    status, _ = status_of(attempt, attempt.status, None)
+    return Execution.model_validate({**attempt._mapping, "status": status, "error": attempt.message})
+
+
+def _delay(run: Row, attempt: Row) -> Delay:
+    return Delay(
+        id=attempt.id,
+        project_id=run.project_id,
+        workflow_run_id=run.id,
+        workflow_node_id=attempt.node_id,
+        status=attempt.status if attempt.end else "waiting",
+        created=attempt.start,
+        resume_at=attempt.resume_at,
+        resolved=attempt.end,
+    )

@@ -1,0 +1,80 @@
+"""Runs and their approvals."""
+
+from datetime import datetime
+from typing import Any, Literal
+from urllib.parse import quote
+
+from pydantic import Field
+
+from api.site import Site
+from api.views.base import Shown
+from store.runs.approvals import Verdict
+from store.transaction import Row
+from temporal_workflows.nodes.contract import Failure
+
+RunStatus = Literal["running", "approval", "success", "failed", "stopped"]
+
+
+class RunState(Shown):
+    id: int
+    status: RunStatus
+    start: datetime
+    end: datetime | None = Field(default=None, description="Set once nothing is left running.")
+    error: Failure | None = Field(default=None, description="The first failure.")
+    stopped_by: int | None = None
+    stalled: str | None = Field(default=None, description="Why it cannot go on for now.")
+
+
+class Run(RunState):
+    project_id: int
+    workflow_template_id: int
+    revision_id: int
+    version: str | None = None
+    root_task_id: int | None = None
+    parent_execution_id: int | None = None
+    user_id: int | None = None
+    trigger: str
+    environment: dict[str, Any]
+    output: Any = None
+    temporal_workflow_id: str
+    temporal_url: str | None = None
+
+
+class Decision(Shown):
+    user: str
+    user_id: int | None = None
+    status: Verdict
+    comment: str
+    channel: str
+    time: datetime
+
+
+class Approval(Shown):
+    id: int
+    project_id: int
+    workflow_run_id: int
+    workflow_node_id: int
+    path: str
+    status: Literal["pending", "approved", "rejected"]
+    nonce: str
+    message: str | None = None
+    created: datetime
+    resolved: datetime | None = None
+    resolved_by_user_id: int | None = None
+    decisions: list[Decision]
+
+
+def run(site: Site, row: Row) -> Run:
+    page = f"namespaces/{quote(site.temporal_namespace, safe='')}/workflows/{row.temporal_workflow_id}"
+    url = f"{site.temporal_ui_url.rstrip('/')}/{page}" if site.temporal_ui_url else None
+    return Run(**row._mapping, workflow_template_id=row.workflow_id, temporal_url=url)
+
+
+def approval(project_id: int, row: Row) -> Approval:
+    return Approval(
+        **row._mapping,
+        project_id=project_id,
+        workflow_run_id=row.run_id,
+        workflow_node_id=row.node_id,
+        resolved_by_user_id=row.resolved_by,
+    )

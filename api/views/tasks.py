@@ -1,0 +1,74 @@
+"""Tasks."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from pydantic import Field
+
+from api.views.base import Shown
+from store.tasks import rows
+from store.tasks.statuses import TaskStatus
+from store.transaction import Row, Tx
+from temporal_workflows.nodes.contract import Reason
+from temporal_workflows.values.json_values import compact
+
+_AS_REQUESTED = ("arguments", "playbook", "git_branch", "inventory_id", "message", "params")
+
+
+class Task(Shown):
+    id: int
+    project_id: int
+    template_id: int
+    status: TaskStatus
+    reason: Reason | None = None
+    exit_code: int | None = None
+    created: datetime
+    start: datetime | None = None
+    end: datetime | None = None
+    user_id: int | None = None
+    user_name: str | None = None
+    version: str | None = None
+    commit_hash: str | None = None
+    commit_message: str | None = None
+    workflow_run_id: int | None = None
+    workflow_node_id: int | None = None
+    build_task_id: int | None = None
+    build_task: "Task | None" = Field(default=None, description="In lists.")
+    environment: str = Field(description="Its variables, as a JSON object in a string.")
+    arguments: str | None = None
+    playbook: str | None = None
+    git_branch: str | None = None
+    inventory_id: int | None = None
+    message: str | None = None
+    params: dict[str, Any] | None = None
+    artifacts: str | None = Field(default=None, description='{"values": ..., "skipped": ...} in a string.')
+    tpl_alias: str
+    tpl_playbook: str
+    tpl_type: str | None = None
+    tpl_app: str
+
+
+def task(row: Row, build: Task | None = None) -> Task:
+    spec, label, artifacts = row.spec, row.label, row.artifacts
+    return Task(
+        **dict(row._mapping)
+        | {name: spec.get(name) or None for name in _AS_REQUESTED}
+        | {f"tpl_{name}": value for name, value in label.items()}
+        | {
+            "tpl_type": label["type"] or None,
+            "user_name": row.user_name or row.username,
+            "commit_hash": row.commit_hash or spec.get("commit_hash"),
+            "workflow_run_id": row.run_id,
+            "workflow_node_id": row.node_id,
+            "build_task": build,
+            "environment": compact(spec.get("variables", {})),
+            "artifacts": compact(artifacts) if artifacts and any(artifacts.values()) else None,
+        }
+    )
+
+
+def with_builds(tx: Tx, found: Sequence[Row]) -> list[Task]:
+    ids = list({row.build_task_id for row in found if row.build_task_id})
+    builds = {row.id: task(row) for row in rows.with_ids(tx, ids)} if ids else {}
+    return [task(row, builds.get(row.build_task_id)) for row in found]

@@ -1,0 +1,47 @@
+"""Requests that stay open: `?wait=` and event streams."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
+from math import inf
+
+from api.access import Caller
+from store import changes
+from store.runs import listing
+
+_RECHECK_SECONDS = 5
+
+
+async def wakings(caller: Caller, topic: str, seconds: float = inf) -> AsyncGenerator[None, None]:
+    """Yields at once and after each change, until the time is up, the server closes or the caller may not."""
+    checked = time.monotonic()
+    deadline = checked + seconds
+    with caller.db.changes.watch(topic) as watch:
+        closing = asyncio.create_task(caller.site.closing.wait())
+        closing.add_done_callback(lambda _: watch.set())
+        try:
+            while not caller.site.closing.is_set() and (now := time.monotonic()) < deadline:
+                if now - checked >= _RECHECK_SECONDS:
+                    checked = now
+                    if not await caller.is_still_admitted():
+                        return
+                yield
+                await watch.changed(min(changes.POLL_SECONDS, deadline - time.monotonic()))
+        finally:
+            closing.cancel()
+
+
+async def rest(caller: Caller, seconds: float) -> None:
+    """Lets changes gather, but does not hold up a shutdown."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await caller.site.closing.wait()
+
+
+async def run_end(caller: Caller, workflow_id: int, run_id: int, seconds: float) -> None:
+    async with aclosing(wakings(caller, changes.run_ended(run_id), seconds)) as wakes:
+        async for _ in wakes:
+            run = await caller.db.read(listing.state, caller.project_id, workflow_id, run_id)
+            if run.end or await caller.request.is_disconnected():
+                return

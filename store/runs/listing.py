@@ -1,0 +1,52 @@
+"""Reads a run for showing it. Event streams repeat the light queries, so those leave out large columns."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import bindparam, select
+
+from store.tables import executions, runs, tasks
+from store.transaction import Row, Tx
+from temporal_workflows.errors import NotFound
+
+_STATE = select(
+    *runs.c["id", "project_id", "workflow_id", "revision_id", "revision_digest"],
+    *runs.c["status", "stalled", "stopped_by", "start", "end", "error"],
+).where(
+    runs.c.id == bindparam("id"),
+    runs.c.workflow_id == bindparam("workflow_id"),
+    runs.c.project_id == bindparam("project_id"),
+)
+_ATTEMPTS = (
+    select(
+        *executions.c["id", "node_id", "path", "attempt", "status", "reason", "why", "message"],
+        tasks.c.id.label("task_id"),
+        tasks.c.status.label("task_status"),
+    )
+    .outerjoin(tasks, tasks.c.execution_id == executions.c.id)
+    .where(executions.c.run_id == bindparam("run_id"), ~executions.c.is_call)
+    .order_by(executions.c.id)
+)
+_WHOLE_ATTEMPTS = _ATTEMPTS.add_columns(*executions.c["start", "end", "resume_at", "config", "result"])
+_ARTIFACTS = (
+    select(tasks.c.artifacts)
+    .where(tasks.c.run_id == bindparam("run_id"), tasks.c.status == "success", tasks.c.artifacts.is_not(None))
+    .order_by(tasks.c.end, tasks.c.id)
+)
+
+
+def state(tx: Tx, project_id: int, workflow_id: int, run_id: int) -> Row:
+    if run := tx.first(_STATE, id=run_id, workflow_id=workflow_id, project_id=project_id):
+        return run
+    raise NotFound(f"The workflow with the id {workflow_id} has no run with the id {run_id}.")
+
+
+def attempts(tx: Tx, run_id: int, *, whole: bool = False) -> Sequence[Row]:
+    """The executions of the run's nodes, oldest first, each with its `task_id` and `task_status`."""
+    return tx.all(_WHOLE_ATTEMPTS if whole else _ATTEMPTS, run_id=run_id)
+
+
+def outputs(tx: Tx, run_id: int) -> dict[str, Any]:
+    """Of all its tasks. The one that finished later wins."""
+    stored = tx.scalars(_ARTIFACTS, run_id=run_id)
+    return {name: value for artifacts in stored for name, value in artifacts.get("values", {}).items()}
