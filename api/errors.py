@@ -1,5 +1,6 @@
 """Turns every failure into `{"error": "<a sentence>"}`."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import ErrorDetails
+from sqlalchemy.exc import IntegrityError
 from starlette.exceptions import HTTPException
 
 from temporal_workflows import errors
@@ -48,6 +50,7 @@ def answer_errors(app: FastAPI) -> None:
     app.exception_handler(errors.SignalboxError)(_refused)
     app.exception_handler(ValidationError)(_invalid_body)
     app.exception_handler(RequestValidationError)(_invalid_parameter)
+    app.exception_handler(IntegrityError)(_overtaken)
     app.exception_handler(HTTPException)(_unrouted)
     app.exception_handler(Exception)(_crashed)
 
@@ -66,6 +69,12 @@ async def _invalid_parameter(_: Request, error: RequestValidationError) -> JSONR
     # A location starts with "path", "query" or "header". Two dependencies may report one parameter.
     faults = {fault["loc"]: fault | {"loc": fault["loc"][1:]} for fault in error.errors()}
     return refusal(400, explain_all(list(faults.values())))
+
+
+async def _overtaken(_: Request, error: IntegrityError) -> JSONResponse:
+    """The caller's project or account can be deleted between the access check and the write."""
+    logging.getLogger(__name__).warning("A request broke a constraint: %s", error.orig)
+    return refusal(409, "Something that this request needs was changed or deleted at the same moment.")
 
 
 async def _unrouted(request: Request, error: HTTPException) -> JSONResponse:

@@ -1,7 +1,7 @@
 """Where a task's code and hosts come from."""
 
+import re
 from typing import Annotated, Literal, Self
-from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, model_validator
 
@@ -18,7 +18,7 @@ def _git_url(url: str) -> str:
     url = url.strip()
     if not url or url.startswith("-") or not url.isprintable():
         raise ValueError("it must be a git URL, or the absolute path of a folder")
-    if "://" in url and urlsplit(url).password:
+    if re.search(r"://[^/:]*:[^/]+@", url):
         raise ValueError("it holds a password, which every member could read; put that in a key")
     return url
 
