@@ -20,8 +20,7 @@ def own_data_directory(path: Path) -> Iterator[None]:
         lock = _lock(_private_directory(path) / "serve.lock")
     except BlockingIOError as error:
         raise Unavailable(
-            f"Another Signalbox is using the data directory {path}; "
-            "stop it, or choose another with --data-dir."
+            f"Another Signalbox is using the data directory {path}; stop it, or choose another with --data-dir."
         ) from error
     except OSError as error:
         reason = "it is not a directory" if isinstance(error, FileExistsError) else error.strerror

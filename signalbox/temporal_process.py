@@ -72,9 +72,7 @@ class DevServer:
 
     def _check_ports(self) -> None:
         if 0 in (self.port, self.ui_port):
-            raise Unavailable(
-                "Temporal needs fixed ports: --temporal-port and --temporal-ui-port cannot be 0."
-            )
+            raise Unavailable("Temporal needs fixed ports: --temporal-port and --temporal-ui-port cannot be 0.")
         with listen(LOOPBACK, self.port, "--temporal-port"):
             listen(LOOPBACK, self.ui_port, "--temporal-ui-port").close()
 

@@ -19,8 +19,8 @@ def run_ended(run_id: int) -> str:
     return f"run-end:{run_id}"
 
 
-def task_changed(task_id: int) -> str:
-    return f"task:{task_id}"
+def task_ended(execution_id: int) -> str:
+    return f"task-of:{execution_id}"
 
 
 def log_grew(task_id: int) -> str:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Engine, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
 from temporal_workflows.errors import Invalid
@@ -18,7 +18,7 @@ _SQLITE_PRAGMAS = (
 )
 
 
-def connect(url: str, connections: int) -> Engine:
+def connect(url: str | URL, connections: int) -> Engine:
     try:
         parsed = make_url(url)
     except ArgumentError as error:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from queue import SimpleQueue
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
-from sqlalchemy import Connection
+from sqlalchemy import URL, Connection
 from sqlalchemy.exc import OperationalError
 
 from store.cache import Cache
@@ -36,7 +36,7 @@ class _Write(NamedTuple):
 class Database:
     """Writes that arrive together share one commit, so a slow disk costs a sync for each batch."""
 
-    def __init__(self, url: str, cipher: Cipher, node_types: NodeTypes) -> None:
+    def __init__(self, url: str | URL, cipher: Cipher, node_types: NodeTypes) -> None:
         self.cipher, self.node_types = cipher, node_types
         self.changes = Changes()
         self._cache = Cache()

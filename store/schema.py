@@ -25,8 +25,6 @@ def migrate(connection: Connection) -> None:
     current = MigrationContext.configure(connection).get_current_revision()
     known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
     if current is not None and current not in known:
-        raise Unavailable(
-            f"The database was written by a newer Signalbox (format {current}); upgrade this one."
-        )
+        raise Unavailable(f"The database was written by a newer Signalbox (format {current}); upgrade this one.")
     command.upgrade(config, "head")
     connection.commit()

@@ -48,9 +48,7 @@ def forget(tx: Tx, owner: Owner, secret_id: int | None = None) -> None:
 
 def named(tx: Tx, owner: Owner) -> Sequence[Row]:
     """Ids, names and types, and no value."""
-    return tx.all(
-        select(secrets.c.id, secrets.c.name, secrets.c.type).where(owner.owns).order_by(secrets.c.id)
-    )
+    return tx.all(select(secrets.c.id, secrets.c.name, secrets.c.type).where(owner.owns).order_by(secrets.c.id))
 
 
 def reveal(tx: Tx, owner: Owner) -> list[Revealed]:

@@ -53,6 +53,10 @@ class Numbered(SQLModel):
     id: int | None = Field(default=None, primary_key=True, sa_type=Integer)
 
 
+class Installation(SQLModel, table=True):
+    id: str = Field(primary_key=True)
+
+
 class Account(Numbered, table=True):
     username: str = Field(unique=True)
     name: str
@@ -270,7 +274,7 @@ class Task(Numbered, table=True):
     run_id: int | None = _outlives("run", index=True)
     execution_id: int | None = _outlives("execution", unique=True)
     node_id: int | None = Field(sa_type=BigInteger)
-    user_id: int | None = _outlives("account")
+    user_id: int | None = Field(description="No foreign key: a run goes on after its user is deleted.")
     build_task_id: int | None
     status: str
     runner: str | None
@@ -315,6 +319,7 @@ def _table(model: type[SQLModel]) -> Table:
 
 
 # Statements are written on the Core tables: the ORM would cost a task more than its process does.
+installation = _table(Installation)
 accounts = _table(Account)
 credentials = _table(Credential)
 projects = _table(Project)

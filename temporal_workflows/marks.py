@@ -1,6 +1,6 @@
 """Marks on a model's fields. They go into its JSON Schema, so forms and validation read one source."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -24,9 +24,11 @@ ON_NODE = marks(on_node=True, verbatim=True)
 """One of Semaphore's fields, which is written on the node and not in its `config`."""
 
 
-@cache
-def schema_of(model: type[BaseModel]) -> Schema:
+def _schema_of(model: type[BaseModel]) -> Schema:
     return model.model_json_schema()
+
+
+schema_of: Callable[[type[BaseModel]], Schema] = cache(_schema_of)
 
 
 class Leaf(NamedTuple):

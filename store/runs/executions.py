@@ -29,9 +29,7 @@ _LAST_ATTEMPTS = (
         tasks.c.id.label("task_id"),
     )
     .outerjoin(tasks, tasks.c.execution_id == executions.c.id)
-    .where(
-        executions.c.run_id == bindparam("run_id"), executions.c.path.in_(bindparam("paths", expanding=True))
-    )
+    .where(executions.c.run_id == bindparam("run_id"), executions.c.path.in_(bindparam("paths", expanding=True)))
     .order_by(executions.c.path, executions.c.attempt)
 )
 
@@ -54,9 +52,7 @@ def is_over(tx: Tx, execution_id: int) -> bool:
     return execution is None or execution.end is not None
 
 
-def create(
-    tx: Tx, step: Step, *, timeout_seconds: int | None = None, callback: bool = False, **columns: Any
-) -> Row:
+def create(tx: Tx, step: Step, *, timeout_seconds: int | None = None, callback: bool = False, **columns: Any) -> Row:
     tx.announce(changes.run_changed(step.run_id))
     return tx.one(
         _INSERT,

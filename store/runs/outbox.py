@@ -6,15 +6,14 @@ from typing import Literal
 from sqlalchemy import bindparam, select
 
 from store import changes
-from store.tables import outbox, runs, workflows
+from store.tables import outbox, runs
 from store.transaction import Row, Tx
 
 Action = Literal["start", "wake", "cancel", "terminate"]
 
 _PENDING = (
-    select(outbox, runs.c.temporal_workflow_id, runs.c.version, workflows.c.name)
+    select(outbox, runs.c.temporal_workflow_id)
     .join(runs, runs.c.id == outbox.c.run_id)
-    .join(workflows, workflows.c.id == runs.c.workflow_id)
     .where(outbox.c.run_id.not_in(bindparam("busy", expanding=True)))
     .order_by(outbox.c.id)
     .limit(500)

@@ -28,15 +28,19 @@ ACTIVE = ("running", "approval")
 _ROOT_TASK = select(func.min(tasks.c.id)).where(tasks.c.run_id == runs.c.id).scalar_subquery()
 _RUNS = select(runs, _ROOT_TASK.label("root_task_id"))
 _BY_ID = _RUNS.where(runs.c.id == bindparam("id"))
-_LAST_VERSION = (
-    select(runs.c.version).where(runs.c.workflow_id == bindparam("id")).order_by(runs.c.id.desc()).limit(1)
-)
+_DRIVEN_BY = select(runs).where(runs.c.id == bindparam("id"), runs.c.temporal_workflow_id == bindparam("caller"))
+_LAST_VERSION = select(runs.c.version).where(runs.c.workflow_id == bindparam("id")).order_by(runs.c.id.desc()).limit(1)
 _UNFINISHED_COUNT = select(func.count()).where(runs.c.workflow_id == bindparam("id"), runs.c.end.is_(None))
 _UPDATE = runs.update().where(runs.c.id == bindparam("run_id"))
 
 
 def by_id(tx: Tx, run_id: int) -> Row | None:
     return tx.first(_BY_ID, id=run_id)
+
+
+def driven_by(tx: Tx, run_id: int, temporal_workflow_id: str) -> Row | None:
+    """Ids repeat after a restore, so a workflow may touch only the run that started it."""
+    return tx.first(_DRIVEN_BY, id=run_id, caller=temporal_workflow_id)
 
 
 def get(tx: Tx, project_id: int, workflow_id: int, run_id: int) -> Row:
@@ -46,16 +50,14 @@ def get(tx: Tx, project_id: int, workflow_id: int, run_id: int) -> Row:
     raise NotFound(f"The workflow with the id {workflow_id} has no run with the id {run_id}.")
 
 
-def newest(
-    tx: Tx, workflow_id: int, limit: int, before: int | None = None, status: str | None = None
-) -> Sequence[Row]:
+def newest(tx: Tx, workflow_id: int, limit: int, before: int | None = None, status: str | None = None) -> Sequence[Row]:
     statement = _RUNS.where(runs.c.workflow_id == workflow_id).order_by(runs.c.id.desc()).limit(limit)
     if before:
         statement = statement.where(runs.c.id < before)
     return tx.all(statement.where(runs.c.status == status) if status else statement)
 
 
-def update(tx: Tx, run_id: int, **values: Any) -> None:
+def update(tx: Tx, run_id: int, /, **values: Any) -> None:
     tx.run(_UPDATE, run_id=run_id, **values)
     tx.announce(changes.run_changed(run_id))
     if "end" in values:
@@ -85,9 +87,7 @@ def start(
     return create(tx, actor, workflow, snapshot.digest, given, trigger=trigger, **once)
 
 
-def create(
-    tx: Tx, actor: Actor, workflow: Row, snapshot: str, given: Mapping[str, Any], **columns: Any
-) -> Row:
+def create(tx: Tx, actor: Actor, workflow: Row, snapshot: str, given: Mapping[str, Any], **columns: Any) -> Row:
     graph = graph_of(tx, workflow)
     environment = _inputs(graph, given)
     _refuse_one_too_many(tx, workflow.id, graph.workflow.max_active_runs)
@@ -146,9 +146,7 @@ def finish(tx: Tx, run: Row, error: Failure | None, output: Any) -> str:
 
 def _whole_message(tx: Tx, run_id: int, error: Failure) -> str:
     """Temporal's history holds only the start of a long message."""
-    statement = select(executions.c.message).where(
-        executions.c.run_id == run_id, executions.c.path == error.path
-    )
+    statement = select(executions.c.message).where(executions.c.run_id == run_id, executions.c.path == error.path)
     message: str | None = tx.scalar(statement.order_by(executions.c.attempt.desc()))
     return message if message and message.startswith(error.message) else error.message
 

@@ -54,9 +54,8 @@ def refuses_work(run: Row | None, *, cleanup: bool) -> bool:
     return run is None or run.end is not None or run.abandoned or (run.status == "stopped" and not cleanup)
 
 
-def cut_off_steps(tx: Tx, steps: Sequence[Step]) -> list[int]:
+def cut_off_steps(tx: Tx, run: Row, steps: Sequence[Step]) -> list[int]:
     """Returns the ids of the executions, whose processes may take a while to die."""
-    run = runs.by_id(tx, steps[0].run_id)
     ids = []
     for step in steps:
         execution = executions.by_step(tx, step)
@@ -65,7 +64,7 @@ def cut_off_steps(tx: Tx, steps: Sequence[Step]) -> list[int]:
             execution = executions.create(tx, step)
         if execution is not None:
             ids.append(execution.id)
-    _cut_off(tx, steps[0].run_id, execution_table.c.id.in_(ids))
+    _cut_off(tx, run.id, execution_table.c.id.in_(ids))
     return ids
 
 
@@ -73,7 +72,8 @@ def cut_off_leftovers(tx: Tx, run_id: int) -> None:
     _cut_off(tx, run_id)
 
 
-def time_out(tx: Tx, execution: Row, failed: Failed) -> Row:
+def give_up(tx: Tx, execution: Row, failed: Failed) -> Row:
+    """Fail an execution from outside, as its timeout does."""
     _release(tx, execution.run_id, [execution.id], force=False)
     return executions.fail(tx, execution.id, failed)
 
@@ -86,9 +86,7 @@ def processes_are_dead(tx: Tx, run_id: int, execution_ids: Sequence[int] | None 
 
 
 def _cut_off(tx: Tx, run_id: int, *chosen: ColumnElement[bool], force: bool = False) -> None:
-    statement = execution_table.update().where(
-        execution_table.c.run_id == run_id, executions.UNFINISHED, *chosen
-    )
+    statement = execution_table.update().where(execution_table.c.run_id == run_id, executions.UNFINISHED, *chosen)
     ids = tx.scalars(statement.values(status="stopped", end=tx.now).returning(execution_table.c.id))
     tx.announce(changes.run_changed(run_id), *map(changes.execution_cut_off, ids))
     if force:
@@ -101,7 +99,5 @@ def _cut_off(tx: Tx, run_id: int, *chosen: ColumnElement[bool], force: bool = Fa
 def _release(tx: Tx, run_id: int, execution_ids: Sequence[int], *, force: bool) -> None:
     """End what these executions opened."""
     approvals.reject_pending(tx, run_id, execution_ids)
-    for task in tx.all(
-        select(task_table).where(task_table.c.execution_id.in_(execution_ids), TASK_UNFINISHED)
-    ):
+    for task in tx.all(select(task_table).where(task_table.c.execution_id.in_(execution_ids), TASK_UNFINISHED)):
         endings.request_stop(tx, task, force=force)

@@ -49,6 +49,7 @@ def finish(tx: Tx, task_id: int, ending: Ending, log_offset: int = 0, log: bytes
         secrets.forget(tx, secrets.Owner(task.project_id, "task", task.id))
     if task.execution_id:
         executions.deliver(tx, task.execution_id, None)
+        tx.announce(changes.task_ended(task.execution_id))
     if task.run_id and task.stop:
         end_abandoned_run(tx, task.run_id)
     tx.announce(changes.QUEUE)
@@ -105,9 +106,7 @@ def answer(tx: Tx, actor: Actor, task: Row, *, confirmed: bool) -> None:
 def delete(tx: Tx, actor: Actor, task: Row) -> None:
     run = task.run_id and runs.by_id(tx, task.run_id)
     if task.end is None or (run and run.end is None):
-        raise Invalid(
-            f"The task cannot be deleted while {'it' if task.end is None else 'its run'} is unfinished."
-        )
+        raise Invalid(f"The task cannot be deleted while {'it' if task.end is None else 'its run'} is unfinished.")
     tx.run(tasks.delete().where(tasks.c.id == task.id))
     _audit(tx, actor, task, "deleted")
 

@@ -25,9 +25,7 @@ def extend(tx: Tx, task: Row, offset: int = 0, output: bytes = b"", notice: str 
     Output that is stored already is dropped, so a report can be repeated. Returns the task's changed columns.
     """
     if output and offset > task.log_shipped:
-        raise ValueError(
-            f"The log of task #{task.id} has {task.log_shipped} bytes, and got a part from {offset}"
-        )
+        raise ValueError(f"The log of task #{task.id} has {task.log_shipped} bytes, and got a part from {offset}")
     data = output = output[task.log_shipped - offset :]
     if notice:
         before = data or tail(tx, task, 1)

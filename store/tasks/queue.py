@@ -12,12 +12,22 @@ from store.tasks.statuses import PAUSED, UNFINISHED, WITH_RUNNER
 from store.transaction import Row, Tx
 
 _LIGHT = select(
-    *tasks.c["id", "project_id", "template_id", "run_id", "exclusive", "status", "runner", "stop", "start"]
+    *tasks.c[
+        "id",
+        "project_id",
+        "template_id",
+        "run_id",
+        "exclusive",
+        "status",
+        "runner",
+        "stop",
+        "start",
+        "timeout_seconds",
+        "key",
+    ]
 )
 _BEGUN = _LIGHT.where(tasks.c.status.in_([*WITH_RUNNER, *PAUSED]))
-_CANDIDATES = _LIGHT.add_columns(projects.c.max_parallel_tasks).join(
-    projects, projects.c.id == tasks.c.project_id
-)
+_CANDIDATES = _LIGHT.add_columns(projects.c.max_parallel_tasks).join(projects, projects.c.id == tasks.c.project_id)
 _CONFIRMED = _CANDIDATES.where(tasks.c.status == "confirmed").order_by(tasks.c.id)
 _WAITING = (
     _CANDIDATES.where(
@@ -46,9 +56,7 @@ class _Slots:
             self.full_projects.add(task.project_id)
             return False
         if task.status == "waiting":
-            if task.template_id in self.busy_templates or (
-                task.exclusive and task.template_id in self.in_use
-            ):
+            if task.template_id in self.busy_templates or (task.exclusive and task.template_id in self.in_use):
                 self.busy_templates.add(task.template_id)
                 return False
             self.in_use.add(task.template_id)
@@ -71,12 +79,21 @@ def claim(tx: Tx, runner: str, capacity: int) -> list[Row]:
         {task.template_id for task in begun if task.exclusive},
         set(),
     )
+    for task in begun:
+        # Its runner ends it, as it does any other task that is past its deadline.
+        if task.status in PAUSED and task.runner == runner and _is_overdue(tx, task):
+            rows.update(tx, task, status="running")
+            mine.append(task)
     confirmed = tx.all(_CONFIRMED) if any(task.status == "confirmed" for task in begun) else []
     for task in _candidates(tx, slots, [task for task in confirmed if task.runner == runner]):
         if slots.free > 0 and slots.take(task):
             rows.update(tx, task, status="running", runner=runner, start=task.start or tx.now)
             mine.append(task)
     return mine
+
+
+def _is_overdue(tx: Tx, task: Row) -> bool:
+    return bool(task.timeout_seconds and (tx.now - task.start).total_seconds() >= task.timeout_seconds)
 
 
 def _candidates(tx: Tx, slots: _Slots, confirmed: Sequence[Row]) -> Iterator[Row]:

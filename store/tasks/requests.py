@@ -31,9 +31,7 @@ from temporal_workflows.wire import (
 )
 
 _CommaList = BeforeValidator(
-    lambda value: (
-        [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value
-    )
+    lambda value: [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value
 )
 
 
@@ -74,13 +72,9 @@ def start(tx: Tx, actor: Actor, request: TaskRequest) -> int:
     if template is None:
         raise Invalid(f"This project has no template with the id {template_id}.")
     if template.workflow_only:
-        raise Invalid(
-            f'The template "{template.name}" is workflow_only: it runs only as a node of a workflow.'
-        )
+        raise Invalid(f'The template "{template.name}" is workflow_only: it runs only as a node of a workflow.')
     for override, flag in _forbidden_overrides(project, template, request):
-        raise Invalid(
-            f'The template "{template.name}" does not allow a task to set "{override}": {flag} is off.'
-        )
+        raise Invalid(f'The template "{template.name}" does not allow a task to set "{override}": {flag} is off.')
     template.check_arguments(request.arguments)
     roots = [(Template.kind, template_id)]
     if request.inventory_id:
@@ -112,9 +106,7 @@ def _id_by_name(tx: Tx, project_id: int, name: str | None) -> int:
     return ids[0]
 
 
-def _forbidden_overrides(
-    project: LiveProject, template: Template, request: TaskRequest
-) -> Iterator[tuple[str, str]]:
+def _forbidden_overrides(project: LiveProject, template: Template, request: TaskRequest) -> Iterator[tuple[str, str]]:
     """Each as the field and the flag that would allow it. Sending the template's own value is no override."""
     params, options = request.all_params(), template.task_params
     repository = project.find("repository", template.repository_id or 0)
@@ -140,9 +132,7 @@ def _forbidden_overrides(
 
 
 def _secrets(template: Template, request: TaskRequest) -> dict[str, str]:
-    given = {
-        name: as_text(value) for name, value in json_object(request.secret).items() if value not in (None, "")
-    }
+    given = {name: as_text(value) for name, value in json_object(request.secret).items() if value not in (None, "")}
     declared = {variable.name: variable for variable in template.survey_vars if variable.type == "secret"}
     for name in given:
         # Secrets reach scripts as environment variables, where a free choice of name, such as BASH_ENV, runs code.
@@ -180,9 +170,7 @@ def _build_to_deploy(tx: Tx, project_id: int, template: Template, build_task_id:
             template.build_template_id,
             "success",
         ):
-            raise Invalid(
-                f"Task #{build_task_id} is not a successful task of this template's build template."
-            )
+            raise Invalid(f"Task #{build_task_id} is not a successful task of this template's build template.")
         return build_task_id
     if template.type != "deploy":
         return None

@@ -51,9 +51,7 @@ def newest(
     before: int | None = None,
     status: str | None = None,
 ) -> Sequence[Row]:
-    statement = _TASKS.where(
-        tasks.c.template_id == template_id if template_id else tasks.c.project_id == project_id
-    )
+    statement = _TASKS.where(tasks.c.template_id == template_id if template_id else tasks.c.project_id == project_id)
     if before:
         statement = statement.where(tasks.c.id < before)
     if status:
@@ -69,6 +67,4 @@ def count_of_template(tx: Tx, template_id: int) -> int:
 def update(tx: Tx, task: Row, **values: Any) -> None:
     tx.run(_UPDATE, task_id=task.id, **values)
     if "status" in values:
-        tx.announce(
-            changes.task_changed(task.id), changes.log_grew(task.id), changes.run_changed(task.run_id)
-        )
+        tx.announce(changes.log_grew(task.id), changes.run_changed(task.run_id))

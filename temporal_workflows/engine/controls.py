@@ -9,22 +9,19 @@ from temporal_workflows.engine.flow import Opener, RunningFlow
 from temporal_workflows.engine.messages import Closing, Progress, Step
 from temporal_workflows.engine.run_state import RunState
 from temporal_workflows.engine.stopping import stop_all, uninterrupted
+from temporal_workflows.nodes.config import parsed_config
 from temporal_workflows.nodes.contract import MESSAGE_LENGTH_IN_HISTORY, Control, Failed, Failure, as_failed
 from temporal_workflows.nodes.results import storable, storable_or_none, timed_out
 
 
-async def run_control(
-    run: RunState, opener: Opener, control: type[Control], step: Step, config: Any
-) -> Progress:
+async def run_control(run: RunState, opener: Opener, control: type[Control], step: Step, config: Any) -> Progress:
     flow = RunningFlow(run, opener, control, step)
     try:
         result = await _within_timeout(flow, control, config, opener.node.timeout_seconds)
         closing = Closing(step, None, storable(result))
     except Exception as error:
         failed = as_failed(error)
-        failure = Failure(
-            failed.origin or step.path, failed.reason, failed.message[:MESSAGE_LENGTH_IN_HISTORY]
-        )
+        failure = Failure(failed.origin or step.path, failed.reason, failed.message[:MESSAGE_LENGTH_IN_HISTORY])
         closing = Closing(step, failure, storable_or_none(failed.result))
     return await uninterrupted(asyncio.create_task(run.store.close(closing)))
 
@@ -44,7 +41,7 @@ async def _within_timeout(flow: RunningFlow, control: type[Control], config: Any
 
 async def _run(flow: RunningFlow, control: type[Control], config: Any) -> Any:
     try:
-        return await control().run(flow, control.Config.model_validate(config))
+        return await control().run(flow, parsed_config(control, config))
     except (SystemExit, KeyboardInterrupt) as error:
         raise Failed(f"The node raised {type(error).__name__}.", reason="error") from error
     finally:

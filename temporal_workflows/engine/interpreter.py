@@ -57,11 +57,9 @@ class Interpreter:
         opener = Opener(node, self._shape.labels(node.id), self.run_pass) if node.control else None
         path = frame.prefix + node.key
         for attempt in count(1):
-            step = Step(
-                self._run.store.run_id, node.id, path, attempt, start.edge, frame.cleanup, frame.scopes
-            )
+            step = Step(self._run.store.run_id, node.id, path, attempt, start.edge, frame.cleanup, frame.scopes)
             outcome = await self._attempt(node, step, opener)
-            reason = outcome.error and outcome.error.reason
+            reason = outcome.error.reason if outcome.error else None
             if not node.retry or (delay := node.retry.delay_after(attempt, reason)) is None:
                 break
             if delay:

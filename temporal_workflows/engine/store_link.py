@@ -66,7 +66,7 @@ class StoreLink:
         return _start(messages.FINISH_RUN, ending, str)
 
 
-def _start(name: str, argument: Any, result_type: type | None, summary: str | None = None) -> Any:
+def _start(name: str, argument: Any, result_type: type | None, summary: str | None = None) -> asyncio.Future[Any]:
     return workflow.start_activity(
         name,
         argument,

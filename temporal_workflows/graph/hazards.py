@@ -33,9 +33,7 @@ def _preconditions(shape: Shape, nodes: Mapping[int, Node]) -> tuple[dict[int, i
         links = [shape.links[index] for index in shape.incoming[node]]
         combine = and_ if nodes[node].convergence_mode == "any" else or_
         for needed, condition in ((succeeded, "on_success"), (failed, "on_failure")):
-            sets = [
-                needed[x.source] | (shape.bit[x.source] if x.condition == condition else 0) for x in links
-            ]
+            sets = [needed[x.source] | (shape.bit[x.source] if x.condition == condition else 0) for x in links]
             needed[node] = reduce(combine, sets) if sets else 0
     return succeeded, failed
 

@@ -28,9 +28,7 @@ class Standing(NamedTuple):
     """The execution that stands for the node: an unfinished one if there is one, else the last."""
 
 
-def standings(
-    graph: Graph, attempts: Iterable[Attempt], run_status: str, *, ended: bool
-) -> dict[int, Standing]:
+def standings(graph: Graph, attempts: Iterable[Attempt], run_status: str, *, ended: bool) -> dict[int, Standing]:
     """`attempts` come oldest first."""
     shown: dict[int, Attempt] = {}
     for attempt in attempts:
@@ -57,9 +55,7 @@ def _of_attempt(graph: Graph, attempt: Attempt, over: bool) -> Standing:
     return Standing(attempt.status, attempt.why if attempt.status in UNFINISHED else None, attempt)
 
 
-def _skips(
-    graph: Graph, branch: Branch | None, members: list[int], known: dict[int, Standing]
-) -> dict[int, str]:
+def _skips(graph: Graph, branch: Branch | None, members: list[int], known: dict[int, Standing]) -> dict[int, str]:
     schedule = Schedule(graph.shape, graph.any_joins, branch)
     schedule.begin()
     for node in members:
@@ -72,9 +68,7 @@ def _skips(
         needs = _NEEDS[link.condition or "always"]
         parent = graph.nodes[link.source].key
         several = node in graph.any_joins and len(graph.shape.incoming[node]) > 1
-        reasons[node] = (
-            "None of its edges fired." if several else f'It needed "{parent}" to {needs}, which {did}.'
-        )
+        reasons[node] = "None of its edges fired." if several else f'It needed "{parent}" to {needs}, which {did}.'
     return reasons
 
 

@@ -33,9 +33,7 @@ class Graph:
     def references(self) -> list[tuple[str, int]]:
         """The kind and id of everything that the nodes refer to."""
         typed = ((config, self.types[self.nodes[node].kind]) for node, config in self.configs.items())
-        return sorted(
-            {found for config, node_type in typed for found in references(config, node_type.Config)}
-        )
+        return sorted({found for config, node_type in typed for found in references(config, node_type.Config)})
 
     @cached_property
     def topology(self) -> Topology:

@@ -93,9 +93,7 @@ class _Validation:
     def _placement_faults(self, node: Node, node_type: type[NodeType]) -> Iterator[str]:
         enclosing = self.shape.enclosing(node.id)
         parents = [self.nodes[edge.source_node_id] for edge in self.incoming[node.id].values()]
-        placement = Placement(
-            self.workflow, next(iter(parents), None), enclosing[0].label if enclosing else None
-        )
+        placement = Placement(self.workflow, next(iter(parents), None), enclosing[0].label if enclosing else None)
         if self.workflow.sync and node_type.waits:
             yield f'A "{node.kind}" node waits, so it is not available in a synchronous workflow.'
         elif not node_type.is_available(placement):

@@ -43,9 +43,7 @@ class Site:
         self.directory, self.port, self.ui_port = directory, free_port(), free_port()
 
     def serve(self, binary=None):
-        return embedded_temporal(
-            self.directory, port=self.port, ui_port=self.ui_port, namespace="ops", binary=binary
-        )
+        return embedded_temporal(self.directory, port=self.port, ui_port=self.ui_port, namespace="ops", binary=binary)
 
     def serve_in_process(self):
         command = [sys.executable, "-c", PARENT, self.directory, str(self.port), str(self.ui_port)]
@@ -120,9 +118,7 @@ async def test_it_serves_on_loopback_whatever_the_user_has_configured(site, tmp_
     async with site.serve() as address:
         server = site.server()
         assert address == f"127.0.0.1:{site.port}"
-        assert eventually(
-            lambda: httpx.get(f"http://127.0.0.1:{site.ui_port}/api/v1/namespaces/ops").is_success
-        )
+        assert eventually(lambda: httpx.get(f"http://127.0.0.1:{site.ui_port}/api/v1/namespaces/ops").is_success)
         assert {each.laddr.ip for each in server.net_connections()} == {"127.0.0.1"}
         assert not [name for name in server.environ() if name.startswith("TEMPORAL")]
     assert is_dead(server)

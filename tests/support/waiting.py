@@ -12,9 +12,7 @@ from pathlib import Path
 # Below the ephemeral ranges of Linux and macOS, so no outgoing connection takes a port we picked.
 _PORTS = range(20_000, 32_000)
 _candidates = iter(random.SystemRandom().sample(_PORTS, len(_PORTS)))
-_claims = os.open(
-    Path(tempfile.gettempdir(), f"signalbox-ports-{os.getuid()}"), os.O_RDWR | os.O_CREAT, 0o600
-)
+_claims = os.open(Path(tempfile.gettempdir(), f"signalbox-ports-{os.getuid()}"), os.O_RDWR | os.O_CREAT, 0o600)
 
 
 def free_port():

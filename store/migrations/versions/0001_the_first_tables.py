@@ -41,6 +41,11 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_event_project_id"), ["project_id"], unique=False)
 
     op.create_table(
+        "installation",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_installation")),
+    )
+    op.create_table(
         "project",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.String(), nullable=False),
@@ -119,12 +124,8 @@ def upgrade() -> None:
         sa.Column("project_id", sa.Integer(), nullable=False),
         sa.Column("account_id", sa.Integer(), nullable=False),
         sa.Column("role", sa.String(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["account_id"], ["account.id"], name=op.f("fk_member_account_id"), ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["project.id"], name=op.f("fk_member_project_id"), ondelete="CASCADE"
-        ),
+        sa.ForeignKeyConstraint(["account_id"], ["account.id"], name=op.f("fk_member_account_id"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["project_id"], ["project.id"], name=op.f("fk_member_project_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("project_id", "account_id", name=op.f("pk_member")),
     )
     with op.batch_alter_table("member", schema=None) as batch_op:
@@ -154,9 +155,7 @@ def upgrade() -> None:
         sa.Column("type", sa.String(), nullable=False),
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("sealed", sa.String(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["project.id"], name=op.f("fk_secret_project_id"), ondelete="CASCADE"
-        ),
+        sa.ForeignKeyConstraint(["project_id"], ["project.id"], name=op.f("fk_secret_project_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_secret")),
         sqlite_autoincrement=True,
     )
@@ -237,9 +236,7 @@ def upgrade() -> None:
         sa.Column("digest", sa.String(), nullable=False),
         sa.Column("uses", sa.Text(), nullable=True),
         sa.Column("body", sa.String(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["user_id"], ["account.id"], name=op.f("fk_revision_user_id"), ondelete="SET NULL"
-        ),
+        sa.ForeignKeyConstraint(["user_id"], ["account.id"], name=op.f("fk_revision_user_id"), ondelete="SET NULL"),
         sa.ForeignKeyConstraint(
             ["workflow_id"], ["workflow.id"], name=op.f("fk_revision_workflow_id"), ondelete="CASCADE"
         ),
@@ -247,9 +244,7 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     with op.batch_alter_table("revision", schema=None) as batch_op:
-        batch_op.create_index(
-            batch_op.f("ix_revision_workflow_id_number"), ["workflow_id", "number"], unique=True
-        )
+        batch_op.create_index(batch_op.f("ix_revision_workflow_id_number"), ["workflow_id", "number"], unique=True)
 
     op.create_table(
         "run",
@@ -276,21 +271,11 @@ def upgrade() -> None:
         sa.Column("error", sa.Text(), nullable=True),
         sa.Column("environment", sa.Text(), nullable=True),
         sa.Column("output", sa.Text(), nullable=True),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["project.id"], name=op.f("fk_run_project_id"), ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(
-            ["revision_id"], ["revision.id"], name=op.f("fk_run_revision_id"), ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(
-            ["stopped_by"], ["account.id"], name=op.f("fk_run_stopped_by"), ondelete="SET NULL"
-        ),
-        sa.ForeignKeyConstraint(
-            ["user_id"], ["account.id"], name=op.f("fk_run_user_id"), ondelete="SET NULL"
-        ),
-        sa.ForeignKeyConstraint(
-            ["workflow_id"], ["workflow.id"], name=op.f("fk_run_workflow_id"), ondelete="CASCADE"
-        ),
+        sa.ForeignKeyConstraint(["project_id"], ["project.id"], name=op.f("fk_run_project_id"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["revision_id"], ["revision.id"], name=op.f("fk_run_revision_id"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["stopped_by"], ["account.id"], name=op.f("fk_run_stopped_by"), ondelete="SET NULL"),
+        sa.ForeignKeyConstraint(["user_id"], ["account.id"], name=op.f("fk_run_user_id"), ondelete="SET NULL"),
+        sa.ForeignKeyConstraint(["workflow_id"], ["workflow.id"], name=op.f("fk_run_workflow_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_run")),
         sa.UniqueConstraint("temporal_workflow_id", name=op.f("uq_run_temporal_workflow_id")),
         sqlite_autoincrement=True,
@@ -304,9 +289,7 @@ def upgrade() -> None:
         batch_op.create_index(
             batch_op.f("ix_run_workflow_id_idempotency_key"), ["workflow_id", "idempotency_key"], unique=True
         )
-        batch_op.create_index(
-            batch_op.f("ix_run_workflow_id_status_id"), ["workflow_id", "status", "id"], unique=False
-        )
+        batch_op.create_index(batch_op.f("ix_run_workflow_id_status_id"), ["workflow_id", "status", "id"], unique=False)
 
     op.create_table(
         "execution",
@@ -344,9 +327,7 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     with op.batch_alter_table("execution", schema=None) as batch_op:
-        batch_op.create_index(
-            batch_op.f("ix_execution_run_id_node_id_id"), ["run_id", "node_id", "id"], unique=False
-        )
+        batch_op.create_index(batch_op.f("ix_execution_run_id_node_id_id"), ["run_id", "node_id", "id"], unique=False)
         batch_op.create_index(
             batch_op.f("ix_execution_run_id_path_attempt"), ["run_id", "path", "attempt"], unique=True
         )
@@ -370,9 +351,7 @@ def upgrade() -> None:
         sa.Column("repository_id", sa.Integer(), nullable=False),
         sa.Column("branch", sa.String(), nullable=False),
         sa.Column("commit_hash", sa.String(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["run_id"], ["run.id"], name=op.f("fk_pinnedcommit_run_id"), ondelete="CASCADE"
-        ),
+        sa.ForeignKeyConstraint(["run_id"], ["run.id"], name=op.f("fk_pinnedcommit_run_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("run_id", "repository_id", "branch", name=op.f("pk_pinnedcommit")),
     )
     op.create_table(
@@ -438,13 +417,8 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(
             ["execution_id"], ["execution.id"], name=op.f("fk_task_execution_id"), ondelete="SET NULL"
         ),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["project.id"], name=op.f("fk_task_project_id"), ondelete="CASCADE"
-        ),
+        sa.ForeignKeyConstraint(["project_id"], ["project.id"], name=op.f("fk_task_project_id"), ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["run_id"], ["run.id"], name=op.f("fk_task_run_id"), ondelete="SET NULL"),
-        sa.ForeignKeyConstraint(
-            ["user_id"], ["account.id"], name=op.f("fk_task_user_id"), ondelete="SET NULL"
-        ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_task")),
         sa.UniqueConstraint("execution_id", name=op.f("uq_task_execution_id")),
         sqlite_autoincrement=True,
@@ -465,8 +439,6 @@ def upgrade() -> None:
         sa.Column("position", sa.BigInteger(), nullable=False),
         sa.Column("time", sa.DateTime(timezone=True), nullable=False),
         sa.Column("data", sa.LargeBinary(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["task_id"], ["task.id"], name=op.f("fk_logchunk_task_id"), ondelete="CASCADE"
-        ),
+        sa.ForeignKeyConstraint(["task_id"], ["task.id"], name=op.f("fk_logchunk_task_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("task_id", "position", name=op.f("pk_logchunk")),
     )

@@ -1,0 +1,121 @@
+"""The activities that the workflow calls. Each takes ids, trusts only the store, and is safe to repeat."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from temporalio import activity
+from temporalio.exceptions import ApplicationError
+
+from activities.engine.actions import ActionHost
+from activities.engine.turns import progress_of
+from store import changes
+from store.database import Database
+from store.people.events import Actor
+from store.resources.revisions import graph_of
+from store.runs import executions, runs, stopping
+from store.transaction import Row, Tx
+from temporal_workflows.engine import messages
+from temporal_workflows.engine.messages import Closing, Progress, RunEnding, Step, Topology
+from temporal_workflows.nodes.contract import Failed
+
+HEARTBEAT_SECONDS = 3
+
+
+@contextmanager
+def _heartbeats() -> Iterator[None]:
+    """The first comes after a delay, so a quick activity costs Temporal no extra write."""
+    loop = asyncio.get_running_loop()
+    timer: asyncio.TimerHandle
+
+    def beat() -> None:
+        nonlocal timer
+        activity.heartbeat()
+        timer = loop.call_later(HEARTBEAT_SECONDS, beat)
+
+    timer = loop.call_later(HEARTBEAT_SECONDS, beat)
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
+def _caller() -> str:
+    return activity.info().workflow_id or ""
+
+
+class RunActivities:
+    def __init__(self, db: Database, host: ActionHost) -> None:
+        self._db, self._host = db, host
+
+    def all(self) -> Sequence[Callable[..., Any]]:
+        return self.load_run, self.advance_node, self.close_control, self.cut_off, self.stop_run, self.finish_run
+
+    @activity.defn(name=messages.LOAD_RUN)
+    async def load_run(self, run_id: int) -> Topology:
+        with _heartbeats():
+            return await self._db.read(_load, run_id, _caller())
+
+    @activity.defn(name=messages.ADVANCE_NODE)
+    async def advance_node(self, step: Step) -> Progress:
+        with _heartbeats():
+            return await self._host.advance(step, _caller())
+
+    @activity.defn(name=messages.CLOSE_CONTROL)
+    async def close_control(self, closing: Closing) -> Progress:
+        with _heartbeats():
+            return await self._db.write(_close_control, closing, _caller())
+
+    @activity.defn(name=messages.CUT_OFF)
+    async def cut_off(self, steps: list[Step]) -> None:
+        run_id = steps[0].run_id
+        with _heartbeats():
+            ids = await self._db.write(_cut_off, steps, _caller())
+            await self._db.until(changes.run_changed(run_id), stopping.processes_are_dead, run_id, ids)
+
+    @activity.defn(name=messages.STOP_RUN)
+    async def stop_run(self, run_id: int) -> None:
+        with _heartbeats():
+            await self._db.write(_stop_from_temporal, run_id, _caller())
+
+    @activity.defn(name=messages.FINISH_RUN)
+    async def finish_run(self, ending: RunEnding) -> str:
+        with _heartbeats():
+            while not (status := await self._db.write(_finish, ending, _caller())):
+                await self._db.until(changes.run_changed(ending.run_id), stopping.processes_are_dead, ending.run_id)
+            return status
+
+
+def _load(tx: Tx, run_id: int, caller: str) -> Topology:
+    if (run := runs.driven_by(tx, run_id, caller)) is None:
+        raise ApplicationError(f"The store has no run #{run_id} for this workflow.", non_retryable=True)
+    return graph_of(tx, run).topology
+
+
+def _close_control(tx: Tx, closing: Closing, caller: str) -> Progress:
+    execution: Row = runs.driven_by(tx, closing.step.run_id, caller) and executions.by_step(tx, closing.step)
+    if execution is None:
+        return progress_of(tx, None)
+    if closing.error is None:
+        return progress_of(tx, executions.succeed(tx, execution.id, closing.result))
+    return progress_of(tx, executions.fail(tx, execution.id, Failed(closing.error, result=closing.result)))
+
+
+def _cut_off(tx: Tx, steps: list[Step], caller: str) -> list[int]:
+    run = runs.driven_by(tx, steps[0].run_id, caller)
+    return stopping.cut_off_steps(tx, run, steps) if run else []
+
+
+def _stop_from_temporal(tx: Tx, run_id: int, caller: str) -> None:
+    run = runs.driven_by(tx, run_id, caller)
+    if run and run.status in runs.ACTIVE:
+        stopping.stop_run(tx, Actor(project_id=run.project_id), run, force=False)
+
+
+def _finish(tx: Tx, ending: RunEnding, caller: str) -> str | None:
+    """None means that a process of the run is still alive."""
+    if (run := runs.driven_by(tx, ending.run_id, caller)) is None:
+        return "stopped"
+    stopping.cut_off_leftovers(tx, run.id)
+    return runs.finish(tx, run, ending.error, ending.output) if stopping.processes_are_dead(tx, run.id) else None

@@ -1,0 +1,88 @@
+"""The sweeper: tells Temporal what the store has committed, until Temporal has confirmed it."""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import timedelta
+
+from temporalio.client import Client
+from temporalio.common import WorkflowIDConflictPolicy, WorkflowIDReusePolicy
+from temporalio.exceptions import WorkflowAlreadyStartedError
+from temporalio.service import RPCError, RPCStatusCode
+
+from activities.loops import RETRY_SECONDS, cancel_all, on_each_change
+from store import changes
+from store.database import Database
+from store.runs import outbox
+from store.transaction import Row
+from temporal_workflows.engine.messages import WAKE_SIGNAL, WORKFLOW
+
+logger = logging.getLogger(__name__)
+
+RPC_TIMEOUT = timedelta(seconds=10)
+_MOST_AT_ONCE = 200
+
+
+class Courier:
+    """Each run's messages go in order. Runs do not wait for each other."""
+
+    def __init__(self, db: Database, client: Client, task_queue: str) -> None:
+        self._db, self._client, self._task_queue = db, client, task_queue
+        self._deliveries: dict[int, asyncio.Task[None]] = {}
+
+    async def run(self) -> None:
+        try:
+            await on_each_change(self._db, changes.OUTBOX, self._dispatch)
+        finally:
+            await cancel_all(self._deliveries.values())
+
+    async def _dispatch(self) -> None:
+        by_run: dict[int, list[Row]] = defaultdict(list)
+        for message in await self._db.read(outbox.pending, set(self._deliveries)):
+            by_run[message.run_id].append(message)
+        for run_id, messages in list(by_run.items())[: _MOST_AT_ONCE - len(self._deliveries)]:
+            self._deliveries[run_id] = asyncio.create_task(self._deliver(run_id, messages))
+
+    async def _deliver(self, run_id: int, messages: Sequence[Row]) -> None:
+        try:
+            await self._send(messages)
+            await self._db.write(outbox.confirm, [message.id for message in messages])
+        except Exception as error:
+            logger.warning("Temporal will be told again about run #%s: %r", run_id, error)
+            await asyncio.sleep(RETRY_SECONDS)
+        del self._deliveries[run_id]
+        self._db.changes.announce([changes.OUTBOX])
+
+    async def _send(self, messages: Sequence[Row]) -> None:
+        actions = {message.action for message in messages}
+        if "start" in actions:
+            await self._start(messages[0])
+        handle = self._client.get_workflow_handle(messages[0].temporal_workflow_id)
+        try:
+            if "terminate" in actions:
+                return await handle.terminate(reason="Stopped by force.", rpc_timeout=RPC_TIMEOUT)
+            if "cancel" in actions:
+                await handle.cancel(rpc_timeout=RPC_TIMEOUT)
+            if paths := [message.path for message in messages if message.action == "wake"]:
+                await handle.signal(WAKE_SIGNAL, paths, rpc_timeout=RPC_TIMEOUT)
+        except RPCError as error:
+            # The workflow has closed. If its run has not, the reconciler sees to that.
+            if error.status != RPCStatusCode.NOT_FOUND:
+                raise
+
+    async def _start(self, message: Row) -> None:
+        try:
+            await self._client.start_workflow(
+                WORKFLOW,
+                message.run_id,
+                id=message.temporal_workflow_id,
+                task_queue=self._task_queue,
+                id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
+                id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
+                static_summary=f"Run #{message.run_id}",
+                request_eager_start=True,
+                rpc_timeout=RPC_TIMEOUT,
+            )
+        except WorkflowAlreadyStartedError:
+            logger.debug("Run #%s was started before.", message.run_id)

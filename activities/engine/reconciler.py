@@ -1,0 +1,80 @@
+"""Closes the runs whose workflows ended on Temporal's side, where no code of ours gets to run."""
+
+import asyncio
+import logging
+from datetime import UTC, datetime, timedelta
+
+from temporalio.client import Client, WorkflowExecutionStatus
+from temporalio.service import RPCError, RPCStatusCode
+
+from activities.engine.courier import RPC_TIMEOUT
+from activities.loops import on_each_change
+from store.database import Database
+from store.people.events import Actor
+from store.runs import runs, stopping
+from store.transaction import Row, Tx
+from temporal_workflows.engine.messages import WORKFLOW
+
+logger = logging.getLogger(__name__)
+
+_RECENT_SECONDS = 3
+# Temporal's lists lag behind its workflows, so each look reaches back past the last.
+_OVERLAP = timedelta(seconds=30)
+# Far more often than closed workflows are forgotten, and slowly enough not to be felt.
+_ROUND_SECONDS = 120
+_DESCRIBE_PAUSE_SECONDS = 0.1
+_STALLED_AFTER_ATTEMPTS = 3
+
+
+class Reconciler:
+    def __init__(self, db: Database, client: Client) -> None:
+        self._db, self._client = db, client
+        self._looked = datetime.now(UTC) - timedelta(days=1)
+
+    async def run(self) -> None:
+        await asyncio.gather(
+            on_each_change(self._db, "look at closed workflows", self._check_recently_closed, _RECENT_SECONDS),
+            on_each_change(self._db, "round of open runs", self._check_each_open_run, _ROUND_SECONDS),
+        )
+
+    async def _check_recently_closed(self) -> None:
+        now = datetime.now(UTC)
+        since = (self._looked - _OVERLAP).isoformat()
+        query = f"WorkflowType = '{WORKFLOW}' AND CloseTime > '{since}' AND ExecutionStatus != 'Completed'"
+        closed = [found.id async for found in self._client.list_workflows(query, rpc_timeout=RPC_TIMEOUT)]
+        for start in range(0, len(closed), 1000):
+            for run in await self._db.read(runs.started_and_unfinished, closed[start : start + 1000]):
+                await self._check(run)
+        self._looked = now
+
+    async def _check_each_open_run(self) -> None:
+        for run in await self._db.read(runs.started_and_unfinished):
+            await self._check(run)
+            await asyncio.sleep(_DESCRIBE_PAUSE_SECONDS)
+
+    async def _check(self, run: Row) -> None:
+        """Asks for the workflow's latest run, because a reset closes one and opens another."""
+        try:
+            found = await self._client.get_workflow_handle(run.temporal_workflow_id).describe(rpc_timeout=RPC_TIMEOUT)
+        except RPCError as error:
+            # A missing namespace has the same status, and says nothing about the workflow.
+            if error.status != RPCStatusCode.NOT_FOUND or "namespace" in error.message.lower():
+                raise
+            await self._db.write(stopping.lose_run, run.id, "Temporal no longer knows the run's workflow.")
+            return
+        if found.status == WorkflowExecutionStatus.RUNNING:
+            failing = found.raw_description.pending_workflow_task.attempt > _STALLED_AFTER_ATTEMPTS
+            stalled = "Its workflow keeps failing; Temporal's Web UI shows why." if failing else None
+            if stalled != run.stalled:
+                await self._db.write(runs.update, run.id, stalled=stalled)
+        elif found.status in (WorkflowExecutionStatus.TERMINATED, WorkflowExecutionStatus.CANCELED):
+            await self._db.write(_stop_by_force, run.id)
+        else:
+            status = found.status.name.lower().replace("_", " ") if found.status else "closed"
+            await self._db.write(stopping.lose_run, run.id, f"Temporal reports the run's workflow as {status}.")
+
+
+def _stop_by_force(tx: Tx, run_id: int) -> None:
+    run = runs.by_id(tx, run_id)
+    if run and run.end is None and not run.abandoned:
+        stopping.stop_run(tx, Actor(project_id=run.project_id), run, force=True)

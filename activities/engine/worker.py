@@ -1,0 +1,45 @@
+"""A Temporal worker with the loops that belong beside it."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import timedelta
+
+from temporalio.client import Client
+from temporalio.worker import UnsandboxedWorkflowRunner, Worker
+
+from activities.engine.actions import ActionHost
+from activities.engine.activities import HEARTBEAT_SECONDS, RunActivities
+from activities.engine.courier import Courier
+from activities.engine.reconciler import Reconciler
+from activities.links import Links
+from activities.loops import cancel_all
+from store.database import Database
+from temporal_workflows.engine.workflow import RunWorkflow
+
+
+@asynccontextmanager
+async def running_worker(db: Database, client: Client, task_queue: str, links: Links) -> AsyncIterator[None]:
+    RunWorkflow.node_types = db.node_types
+    host = ActionHost(db, links)
+    worker = Worker(
+        client,
+        task_queue=task_queue,
+        workflows=[RunWorkflow],
+        activities=RunActivities(db, host).all(),
+        # The sandbox would only import the same modules again for each run. An import rule keeps I/O out.
+        workflow_runner=UnsandboxedWorkflowRunner(),
+        # An activity is a coroutine that mostly waits, and a full worker would hold up approvals and Stop.
+        max_concurrent_activities=20_000,
+        max_eager_activity_reservations_per_workflow_task=100,
+        max_heartbeat_throttle_interval=timedelta(seconds=HEARTBEAT_SECONDS),
+        # How long a killed worker's runs wait before another may take them.
+        sticky_queue_schedule_to_start_timeout=timedelta(seconds=3),
+    )
+    async with worker:
+        loops = [asyncio.create_task(loop.run()) for loop in (Courier(db, client, task_queue), Reconciler(db, client))]
+        try:
+            yield
+        finally:
+            await cancel_all(loops)
+            await host.close()

@@ -1,0 +1,1 @@
+"""The built-in node types that run in activities."""

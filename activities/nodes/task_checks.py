@@ -1,0 +1,64 @@
+"""What a task node must have right on save, given its template."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from store.resources.templates import Template
+from store.tasks.requests import check_variable_names
+from temporal_workflows.errors import Invalid
+from temporal_workflows.graph.model import AppParams, Edge, Problem, TaskParams
+from temporal_workflows.nodes.contract import Site
+from temporal_workflows.values.outputs import OUTPUT_NAME
+from temporal_workflows.values.survey import coerce_given
+from temporal_workflows.wire import json_object
+
+
+def task_problems(config: Mapping[str, Any], site: Site) -> Iterator[Problem]:
+    template = site.project.find(Template.kind, config["template_id"])
+    if template is None:
+        yield site.problem('"template_id" is required.')
+        return
+    try:
+        _check_params(template, site.node.task_params or TaskParams(), site)
+    except Invalid as error:
+        yield site.problem(str(error))
+    declared = {variable.name for variable in site.workflow.survey_vars}
+    yield from map(site.problem, _target_faults(template, [link.var for link in site.node.survey_inputs]))
+    for link in site.node.survey_inputs:
+        if link.workflow_var not in declared:
+            yield site.problem(f'The workflow has no survey variable "{link.workflow_var}".')
+    for index, edge in site.incoming.items():
+        for fault in _mapping_faults(template, edge) if edge.input_mappings else ():
+            yield site.problem(fault, edge_index=index)
+    for variable in template.survey_vars:
+        if variable.required and variable.type == "secret":
+            message = f'It will fail: nothing can fill the required secret "{variable.name}". Use a variable group.'
+            yield Problem(severity="warning", message=message, node_id=site.node.id)
+
+
+def _check_params(template: Template, params: TaskParams, site: Site) -> None:
+    check_variable_names(coerce_given(template.survey_vars, json_object(params.environment)))
+    template.check_arguments(params.arguments)
+    template.check_params(params.params or AppParams())
+    if params.inventory_id:
+        template.check_inventory(site.project.find("inventory", params.inventory_id))
+
+
+def _mapping_faults(template: Template, edge: Edge) -> Iterator[str]:
+    mappings = edge.input_mappings or []
+    yield from _target_faults(template, [mapping.var for mapping in mappings])
+    for mapping in mappings:
+        if not OUTPUT_NAME.fullmatch(mapping.key):
+            yield f'"{mapping.key}" is not a valid output name.'
+
+
+def _target_faults(template: Template, targets: list[str]) -> Iterator[str]:
+    types = {variable.name: variable.type for variable in template.survey_vars}
+    for name, count in Counter(targets).items():
+        if name not in types:
+            yield f'The template "{template.name}" has no survey variable "{name}".'
+        elif types[name] == "secret":
+            yield f'"{name}" is a secret, which cannot be handed to a task. Keep it in a variable group.'
+        elif count > 1:
+            yield f'The variable "{name}" is filled {count} times.'

@@ -1,0 +1,63 @@
+"""Turns a task node into a queued task, with its inputs resolved once and for all."""
+
+from typing import Any
+
+from activities.engine.context import EngineContext
+from store import changes
+from store.resources.catalog import load_snapshot
+from store.resources.templates import Template
+from store.runs import executions, lineage
+from store.tasks import endings, rows
+from store.tasks.creation import NewTask, TaskSpec, enqueue
+from store.transaction import Tx
+from temporal_workflows.errors import Invalid
+from temporal_workflows.graph.model import AppParams
+from temporal_workflows.nodes.contract import Failed
+from temporal_workflows.values.inputs import Delivery, deliver
+from temporal_workflows.values.survey import apply_survey, require
+from temporal_workflows.wire import json_object
+
+
+def queue_for_node(tx: Tx, ctx: EngineContext, config: Any) -> int:
+    """An execution has at most one task. A missing input makes a real task that has failed, with a log."""
+    if task_id := rows.id_of_execution(tx, ctx.execution.id):
+        tx.announce(changes.task_ended(ctx.execution.id))
+        return task_id
+    if executions.is_over(tx, ctx.execution.id):
+        raise Failed("The node was stopped before its task began.")
+    snapshot = load_snapshot(tx, ctx.run.snapshot)
+    template: Template = snapshot.find(Template.kind, config.template_id)
+    params = config.task_params
+    spec = TaskSpec(
+        **params.model_dump(include={"arguments", "git_branch", "inventory_id", "message"}),
+        params=params.params or AppParams(),
+    )
+    delivery, refusal = _delivery(tx, ctx, template, config), None
+    try:
+        spec.variables = apply_survey(template.survey_vars, {**json_object(params.environment), **delivery.values})
+        require([variable.name for variable in template.survey_vars if variable.required and variable.type == "secret"])
+    except Invalid as error:
+        refusal = str(error)
+    new = NewTask(
+        ctx.run.project_id,
+        snapshot,
+        config.template_id,
+        spec,
+        ctx.execution.user_id,
+        build_task_id=ctx.execution.after_task_id,
+        version=ctx.run.version or params.version,
+        log=delivery.log,
+    )
+    node = ctx.graph.nodes[ctx.step.node_id]
+    place = {"run_id": ctx.run.id, "execution_id": ctx.execution.id, "node_id": node.id}
+    task_id = enqueue(tx, new, timeout_seconds=node.timeout_seconds, **place)
+    if refusal:
+        endings.finish(tx, task_id, endings.Ending("error", refusal))
+    return task_id
+
+
+def _delivery(tx: Tx, ctx: EngineContext, template: Template, config: Any) -> Delivery:
+    if not template.survey_vars:
+        return Delivery()
+    offers = lineage.offers(tx, ctx.graph, ctx.step)
+    return deliver(template.survey_vars, offers, config.survey_inputs, ctx.run.environment)

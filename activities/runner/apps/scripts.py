@@ -1,0 +1,52 @@
+"""The apps that run one file and get their variables as `name=value` arguments."""
+
+import re
+import shlex
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from activities.runner.apps.base import App
+from activities.runner.session import Session
+from activities.runner.sources import inside
+from temporal_workflows.values.json_values import as_text
+
+
+@dataclass(frozen=True)
+class ScriptApp(App):
+    command: tuple[str, ...]
+    suffix: str
+    install_hint: str
+    env: dict[str, str] = field(default_factory=dict)
+
+    async def run(self, session: Session, root: Path) -> None:
+        job = session.job
+        argv = [
+            *self.command,
+            self.target(session, root),
+            *job.template_arguments.get("default", ()),
+            *(f"{name}={as_text(value)}" for name, value in job.variables.items()),
+            *job.task_arguments.get("default", ()),
+        ]
+        env = {**self.env, **session.env, **job.secret_variables, **_details(session)}
+        await session.run("script", argv, cwd=root, env=env, install_hint=self.install_hint)
+
+    def target(self, session: Session, root: Path) -> str | Path:
+        if session.job.script is not None:
+            # A script pasted on Windows has CRLF, which bash takes for part of each command.
+            text = session.job.script.removeprefix("\ufeff").replace("\r\n", "\n")
+            return session.write_file(f"script{self.suffix}", text)
+        # Once it has run, the file may well have moved or removed itself.
+        return session.job.playbook if session.recall("script") else inside(root, session.job.playbook, "script")
+
+
+def _details(session: Session) -> dict[str, str]:
+    """As in Semaphore, each value is one line and is quoted for a shell."""
+    return {
+        f"SEMAPHORE_TASK_DETAILS_{name.upper()}": shlex.quote(re.sub(r"[\x00-\x1f\x7f]+", " ", str(value)))
+        for name, value in session.details.items()
+        if name != "type" and value not in (None, "")
+    }
+
+
+BASH = ScriptApp(("bash",), ".sh", "Install the bash package of its system.")
+PYTHON = ScriptApp(("python3",), ".py", "Install the python3 package of its system.", {"PYTHONUNBUFFERED": "1"})

@@ -1,0 +1,47 @@
+"""Reads the outputs file that a task wrote."""
+
+import json
+import os
+import stat
+from collections.abc import Sequence
+from pathlib import Path
+
+from activities.runner.job import JobFailed
+from activities.runner.process.masking import masked
+from temporal_workflows import limits
+from temporal_workflows.errors import Invalid
+from temporal_workflows.values.json_values import compact, kilobytes, parse_json
+from temporal_workflows.values.outputs import Outputs, checked_outputs
+
+# A shorter secret is found inside innocent values all the time, so only an exact match counts.
+_SHORTEST_TELLING_SECRET = 4
+
+
+def read_outputs(path: Path) -> Outputs:
+    try:
+        data = _read_regular_file(path)
+        text = data.decode(json.detect_encoding(data))
+        return checked_outputs(parse_json(text)) if text.strip() else Outputs()
+    except FileNotFoundError:
+        return Outputs()
+    except (Invalid, OSError, UnicodeError) as error:
+        raise JobFailed(f"The outputs file is invalid: {error}.", "error", 0) from error
+
+
+def _read_regular_file(path: Path) -> bytes:
+    if not stat.S_ISREG(path.lstat().st_mode):
+        raise Invalid("it must be a regular file, and not a symlink, a pipe or a folder")
+    with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+        data = file.read(limits.OUTPUTS_BYTES + 1)
+    if len(data) > limits.OUTPUTS_BYTES:
+        raise Invalid(f"it is larger than the limit of {kilobytes(limits.OUTPUTS_BYTES)}")
+    return data
+
+
+def withhold_secrets(outputs: Outputs, secrets: Sequence[str]) -> None:
+    """Outputs are stored and shown in the clear. Masking one would hand a wrong value to the next task."""
+    telling = [secret for secret in secrets if len(secret) >= _SHORTEST_TELLING_SECRET]
+    for name, value in list(outputs.values.items()):
+        if value in secrets or (telling and masked(compact(value), telling) != compact(value)):
+            del outputs.values[name]
+            outputs.skipped[name] = "sensitive"

@@ -1,0 +1,1 @@
+"""Starts a command at most once, under a supervisor that outlives the worker."""

@@ -1,0 +1,79 @@
+"""Keeps secrets out of a log, in the forms that tools print them and however the output is split."""
+
+import base64
+import json
+from collections.abc import Iterable, Iterator
+from urllib.parse import quote, quote_plus
+
+MASK = b"********"
+
+# Shorter lines of a multi-line secret, such as "}", say nothing and would garble the log.
+_SHORTEST_LINE = 4
+
+
+def printed_forms(secrets: Iterable[str]) -> list[str]:
+    forms: set[str] = set()
+    for secret in secrets:
+        lines = [line.strip() for line in secret.splitlines() if len(line.strip()) >= _SHORTEST_LINE]
+        for text in {secret.strip(), *lines}:
+            forms.update(_escaped(text))
+        if len(secret) >= _SHORTEST_LINE:
+            encoded = (base64.b64encode(text.encode()).decode() for text in (secret, f"{secret}\n"))
+            forms.update((quote(secret, safe=""), quote_plus(secret), *(text.rstrip("=") for text in encoded)))
+    return sorted(form for form in forms if form)
+
+
+def _escaped(text: str) -> Iterator[str]:
+    yield text
+    for ascii_only in (True, False):
+        yield (once := json.dumps(text, ensure_ascii=ascii_only)[1:-1])
+        yield json.dumps(once, ensure_ascii=ascii_only)[1:-1]
+    yield repr(text)[1:-1]
+    # Python and bash in $'...'; bash under `set -x`; Python's shlex, and so Ansible; YAML and PowerShell.
+    yield repr(f'"{text}')[2:-1]
+    for quote_mark in ("'\\''", "'\"'\"'", "''"):
+        yield text.replace("'", quote_mark)
+
+
+class Masker:
+    """Holds back only the bytes that may yet turn out to begin a secret."""
+
+    def __init__(self, forms: Iterable[str]) -> None:
+        self._secrets = [form.encode() for form in forms]
+        self._held = b""
+        self._covered = 0
+        """How many of the held bytes a mask has already been written for."""
+
+    def feed(self, data: bytes, *, last: bool = False) -> bytes:
+        if not self._secrets:
+            return data
+        data = self._held + data
+        cut = len(data) if last else min(_unfinished_from(data, secret) for secret in self._secrets)
+        parts, position = [], self._covered
+        for start, end in sorted(span for secret in self._secrets for span in _spans(data, secret)):
+            if start >= cut:
+                break
+            if start >= position:
+                parts += [data[position:start], MASK]
+            position = max(position, end)
+        parts.append(data[position:cut])
+        self._held, self._covered = data[cut:], max(position - cut, 0)
+        return b"".join(parts)
+
+
+def _spans(data: bytes, secret: bytes) -> Iterator[tuple[int, int]]:
+    start = data.find(secret)
+    while start >= 0:
+        yield start, start + len(secret)
+        start = data.find(secret, start + 1)
+
+
+def _unfinished_from(data: bytes, secret: bytes) -> int:
+    start = data.find(secret[:1], max(len(data) - len(secret) + 1, 0))
+    while start >= 0 and not secret.startswith(data[start:]):
+        start = data.find(secret[:1], start + 1)
+    return len(data) if start < 0 else start
+
+
+def masked(text: str, secrets: Iterable[str]) -> str:
+    return Masker(printed_forms(secrets)).feed(text.encode(errors="replace"), last=True).decode()

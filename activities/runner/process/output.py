@@ -1,0 +1,45 @@
+"""Copies a command's output to its job's log.
+
+The command gets a pipe and not the file itself, because `echo > /dev/stderr` would truncate a file.
+"""
+
+import os
+from contextlib import suppress
+
+from activities.runner.process.masking import Masker
+
+_READ_SIZE = 1024 * 1024
+
+
+class LogWriter:
+    def __init__(self, path: str, limit: int, masks: list[str]) -> None:
+        self._file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+        self._room = limit - os.fstat(self._file).st_size
+        self._limit = limit
+        self._masker = Masker(masks)
+
+    def copy_from(self, pipe: int) -> int | None:
+        """Returns how many bytes were copied: 0 at the pipe's end, and None if it is only empty."""
+        try:
+            data = os.read(pipe, _READ_SIZE)
+        except BlockingIOError:
+            return None
+        self.write(data)
+        return len(data)
+
+    def write(self, data: bytes, *, last: bool = False) -> None:
+        if self._room < 0:
+            return
+        data = self._masker.feed(data, last=last)
+        self._room -= len(data)
+        if self._room < 0:
+            notice = f"\nThe log reached its limit of {self._limit:,} bytes and is cut here. The task goes on.\n"
+            data = data[: self._room] + notice.encode()
+        # A full disk must not kill a command that is half way through a change.
+        with suppress(OSError):
+            while data:
+                data = data[os.write(self._file, data) :]
+
+    def close(self) -> None:
+        self.write(b"", last=True)
+        os.close(self._file)

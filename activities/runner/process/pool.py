@@ -1,0 +1,76 @@
+"""The worker's side of the launcher: hands each command to an idle supervisor, or to a new one."""
+
+import asyncio
+import json
+import os
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+
+from activities.runner.process import launcher
+from activities.runner.process.supervisor import Command
+
+_MOST_IDLE = 32
+
+
+class Supervisors:
+    def __init__(self) -> None:
+        self._idle: list[socket.socket] = []
+        self._launcher, self._requests = _start_launcher()
+
+    async def run(self, command: Command, journal: int) -> None:
+        """Returns when the supervisor is done or dead: the journal tells which. Cancelling only detaches."""
+        loop = asyncio.get_running_loop()
+        supervisor = self._idle.pop() if self._idle else self._fork()
+        payload = json.dumps(command).encode()
+        reusable = False
+        try:
+            with suppress(ConnectionError):
+                socket.send_fds(supervisor, [launcher.LENGTH.pack(len(payload))], [journal])
+                await loop.sock_sendall(supervisor, payload)
+                reusable = await loop.sock_recv(supervisor, 1) == launcher.REUSABLE
+        finally:
+            if reusable and len(self._idle) < _MOST_IDLE:
+                self._idle.append(supervisor)
+            else:
+                supervisor.close()
+
+    def discard_idle(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    def close(self) -> None:
+        self.discard_idle()
+        self._requests.close()
+        self._launcher.kill()
+        self._launcher.wait()
+
+    def _fork(self) -> socket.socket:
+        if self._launcher.poll() is not None:
+            self._requests.close()
+            self._launcher, self._requests = _start_launcher()
+        ours, theirs = socket.socketpair()
+        ours.setblocking(False)
+        with theirs, suppress(ConnectionError):
+            socket.send_fds(self._requests, [b"f"], [theirs.fileno()])
+        return ours
+
+
+def _start_launcher() -> tuple[subprocess.Popen[bytes], socket.socket]:
+    ours, theirs = socket.socketpair()
+    # A task can read its parent's environment, so the server's own stays out of it.
+    env = {name: os.environ[name] for name in ("LD_LIBRARY_PATH", "PYTHONHOME") if name in os.environ}
+    with theirs:
+        process = subprocess.Popen(
+            [sys.executable, "-X", "utf8", "-m", launcher.__name__, str(theirs.fileno())],
+            env={**env, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+            cwd="/",
+            pass_fds=[theirs.fileno()],
+            stdin=subprocess.DEVNULL,
+            # A supervisor that kept the server's output open would hold up whoever reads that.
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+    return process, ours

@@ -1,0 +1,142 @@
+"""Runs one command to its end, whatever becomes of the worker: its log, its timeout, Stop and its exit code."""
+
+import os
+import select
+import signal
+import subprocess
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+from activities.runner.process import journal
+from activities.runner.process.output import LogWriter
+from activities.runner.process.signals import descendants, signal_once
+
+_STOP_CHECK_SECONDS = 0.1
+# More than a pipe holds, so the command's own output is whole, and a background writer cannot hold us.
+_DRAIN_BYTES = 1024 * 1024
+
+
+class Command(NamedTuple):
+    name: str
+    """Unique within the job."""
+    directory: str
+    argv: list[str]
+    cwd: str
+    env: dict[str, str]
+    banner: str
+    stdout_file: str | None
+    masks: list[str]
+    log_limit: int
+    deadline: float | None
+    stop_signal: int
+    grace_seconds: int
+
+
+class Supervision:
+    """The calling process must be a subreaper, so that no descendant escapes by losing its parent."""
+
+    def __init__(self, command: Command, journal_file: int, child_exits: int) -> None:
+        self._command, self._journal, self._child_exits = command, journal_file, child_exits
+        self._interrupted: str | None = None
+        self._kill_at = 0.0
+        self._exit_code: int | None = None
+        self._has_children = True
+
+    def run(self) -> int | None:
+        """Returns the output pipe if background processes still hold it."""
+        command = self._command
+        pipe, writing_end = os.pipe()
+        os.set_blocking(pipe, False)
+        try:
+            journal.mark_started(self._journal, command.directory, command.name)
+            log = LogWriter(os.path.join(command.directory, journal.LOG), command.log_limit, command.masks)
+            try:
+                self._launch_and_follow(log, pipe, writing_end)
+            finally:
+                log.close()
+        except (OSError, ValueError) as error:
+            journal.append(self._journal, command.name, ended=True, error=str(error))
+            return pipe
+        journal.append(self._journal, command.name, ended=True, code=self._exit_code, cut=self._interrupted)
+        if self._has_children:
+            return pipe
+        os.close(pipe)
+        return None
+
+    def _launch_and_follow(self, log: LogWriter, pipe: int, writing_end: int) -> None:
+        try:
+            # Looked at after the start mark, so a Stop is either seen here or finds a command to signal.
+            self._interrupted = self._reason_to_stop()
+            if self._interrupted:
+                return
+            log.write(self._command.banner.encode())
+            process = self._launch(writing_end)
+        finally:
+            os.close(writing_end)
+        self._follow(process, log, pipe)
+        drained = 0
+        while drained < _DRAIN_BYTES and (size := log.copy_from(pipe)):
+            drained += size
+
+    def _launch(self, output: int) -> subprocess.Popen[bytes]:
+        command = self._command
+        flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+        stdout = os.open(command.stdout_file, flags, 0o600) if command.stdout_file else output
+        try:
+            process = subprocess.Popen(
+                command.argv,
+                cwd=command.cwd,
+                env=command.env,
+                stdin=subprocess.DEVNULL,
+                stdout=stdout,
+                stderr=output,
+                start_new_session=True,
+            )
+        finally:
+            if stdout != output:
+                os.close(stdout)
+        with suppress(OSError):
+            journal.append(self._journal, command.name, pid=process.pid, launched=time.time())
+        return process
+
+    def _follow(self, process: subprocess.Popen[bytes], log: LogWriter, pipe: int) -> None:
+        """A command that ends by itself is not held by its background processes. A stopped one is."""
+        watched, next_check = [pipe, self._child_exits], time.monotonic() + _STOP_CHECK_SECONDS / 5
+        while self._has_children if self._interrupted else self._exit_code is None:
+            ready, _, _ = select.select(watched, [], [], max(next_check - time.monotonic(), 0))
+            if pipe in ready and log.copy_from(pipe) == 0:
+                watched.remove(pipe)
+            if self._child_exits in ready:
+                os.read(self._child_exits, 4096)
+                self._reap(process)
+            if time.monotonic() >= next_check or self._exit_code is not None:
+                self._stop_if_due()
+                next_check = time.monotonic() + _STOP_CHECK_SECONDS
+
+    def _reap(self, process: subprocess.Popen[bytes]) -> None:
+        try:
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                if ended[0] == process.pid:
+                    self._exit_code = process.returncode = os.waitstatus_to_exitcode(ended[1])
+        except ChildProcessError:
+            self._has_children = False
+
+    def _stop_if_due(self) -> None:
+        if not self._has_children:
+            return
+        if not self._interrupted and (reason := self._reason_to_stop()):
+            self._interrupted = reason
+            self._kill_at = time.monotonic() + self._command.grace_seconds
+            if not self._requested(journal.KILL):
+                signal_once(descendants(), self._command.stop_signal)
+        if self._interrupted and (time.monotonic() >= self._kill_at or self._requested(journal.KILL)):
+            signal_once(descendants(), signal.SIGKILL)
+
+    def _reason_to_stop(self) -> str | None:
+        if self._requested(journal.STOP):
+            return "stopped"
+        return "timeout" if self._command.deadline and time.time() >= self._command.deadline else None
+
+    def _requested(self, what: str) -> bool:
+        return os.path.exists(os.path.join(self._command.directory, what))

@@ -1,0 +1,140 @@
+"""Runs jobs, or picks them up where an earlier worker left them, and reports their logs and endings."""
+
+import asyncio
+import logging
+import time
+import uuid
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from activities.runner.apps import APPS
+from activities.runner.job import AwaitingConfirmation, Job, JobFailed, LogPart, Reporter, Verdict
+from activities.runner.outputs import read_outputs, withhold_secrets
+from activities.runner.process import journal
+from activities.runner.process.masking import masked
+from activities.runner.process.pool import Supervisors
+from activities.runner.session import Machine, Session
+from activities.runner.sources import check_out
+from activities.runner.workdir import Workdir, remove
+
+logger = logging.getLogger(__name__)
+
+_LOG_POLL_SECONDS = 0.2
+_LOG_CHUNK = 1024 * 1024
+
+
+class Runner:
+    def __init__(self, directory: Path, env: Mapping[str, str]) -> None:
+        self._jobs = directory / "jobs"
+        directory.mkdir(mode=0o700, exist_ok=True)
+        self._jobs.mkdir(mode=0o700, exist_ok=True)
+        self._machine = Machine(directory, env, Supervisors())
+        self.name = self._own_name()
+
+    def _own_name(self) -> str:
+        """The name is kept with the journals. Without them, no earlier claim can be taken for a fresh one."""
+        for marker in self._jobs.glob("runner-*"):
+            return marker.name
+        marker = self._jobs / f"runner-{uuid.uuid4().hex[:12]}"
+        marker.touch()
+        return marker.name
+
+    async def run(self, job: Job, reporter: Reporter) -> bool:
+        """Returns whether the job has ended. Cancelling detaches: its command goes on, for a later call."""
+        workdir = Workdir(self._jobs / job.key)
+        work = asyncio.create_task(self._conclude(job, workdir, reporter))
+        try:
+            last = await _ship_log(workdir, job.log_offset, reporter, work)
+        finally:
+            work.cancel()
+        if (verdict := work.result()) is None:
+            await reporter.pause(last)
+        else:
+            await reporter.finish(verdict, last)
+            await asyncio.to_thread(remove, workdir.path)
+        return verdict is not None
+
+    def stop(self, key: str, *, force: bool) -> None:
+        Workdir(self._jobs / key).request_stop(force=force)
+
+    def remove_all_but(self, keys: Collection[str]) -> None:
+        """A crash between a job's last report and its removal leaves its directory behind."""
+        for path in self._jobs.iterdir():
+            if path.is_dir() and path.name not in keys and not Workdir(path).is_busy():
+                remove(path)
+
+    def close(self) -> None:
+        self._machine.supervisors.close()
+
+    async def _conclude(self, job: Job, workdir: Workdir, reporter: Reporter) -> Verdict | None:
+        """None means that the job waits for a confirmation."""
+        try:
+            async with workdir.locked():
+                if recorded := workdir.recall("verdict"):
+                    verdict = Verdict(**recorded)
+                else:
+                    verdict = await _judge(Session(job, workdir, self._machine, reporter))
+                if job.secrets() or job.refusal:
+                    # No secret is left on disk when the task shows as ended. The verdict is kept first,
+                    # because it cannot be worked out again without the files.
+                    journal.append(workdir.journal, "verdict", **verdict.model_dump())
+                    await asyncio.to_thread(workdir.scrub)
+                return verdict
+        except AwaitingConfirmation:
+            return None
+        except OSError as error:
+            if workdir.is_busy():
+                raise
+            return Verdict(reason="error", message=f"The runner could not keep the task's files: {error}.")
+
+
+async def _judge(session: Session) -> Verdict:
+    try:
+        return await _run_app(session)
+    except AwaitingConfirmation:
+        # No command is running, so no supervisor is there to notice these.
+        if session.workdir.is_requested(journal.STOP):
+            return Verdict(reason="failed", message="The task was stopped.")
+        if session.job.deadline and time.time() >= session.job.deadline:
+            return Verdict(reason="timeout", message="The task ran past its timeout while its plan waited.")
+        raise
+    except JobFailed as failed:
+        message = masked(str(failed), session.job.secrets())
+        return Verdict(reason=failed.reason, message=message, exit_code=failed.exit_code)
+    except (ValueError, LookupError, TypeError, AttributeError, RuntimeError) as error:
+        logger.exception("The job %s met a fault of the runner.", session.job.key)
+        return Verdict(reason="error", message=f"The runner met a fault of its own ({type(error).__name__}).")
+
+
+async def _run_app(session: Session) -> Verdict:
+    job = session.job
+    if job.refusal or job.app not in APPS:
+        raise JobFailed(job.refusal or f'This runner cannot run the app "{job.app}".')
+    app = APPS[job.app]
+    session.stop_signal = app.stop_signal
+    if job.gives_outputs and not session.has_begun:
+        session.write_file(session.outputs_file.name, "")
+    await app.run(session, await check_out(session, job.source) if job.source else session.home)
+    if not job.gives_outputs:
+        return Verdict(exit_code=0)
+    outputs = read_outputs(session.outputs_file)
+    app.add_outputs(session, outputs)
+    withhold_secrets(outputs, job.secrets())
+    notices = (f'Not captured: output "{name}" ({reason})' for name, reason in outputs.skipped.items())
+    artifacts = outputs.model_dump() if outputs.values or outputs.skipped else None
+    return Verdict(exit_code=0, message=masked("\n".join(notices), job.secrets()), artifacts=artifacts)
+
+
+async def _ship_log(workdir: Workdir, offset: int, reporter: Reporter, work: asyncio.Task[object]) -> LogPart:
+    """Report the log while the job works. Its last part is returned, to be committed with the status."""
+    while True:
+        await asyncio.wait([work], timeout=_LOG_POLL_SECONDS)
+        is_whole = work.done()
+        while len((part := workdir.read_log(offset, _LOG_CHUNK)).data) == _LOG_CHUNK:
+            await reporter.log(part)
+            offset += _LOG_CHUNK
+        if is_whole:
+            return part
+        if part.data:
+            await reporter.log(part)
+            offset += len(part.data)

@@ -1,0 +1,165 @@
+"""What an app works with: the job, its directory, and commands that each run at most once.
+
+After a restart the app runs again from the top. A command that has ended is not launched again: it
+gives its recorded exit code. So an app must ask for the same commands, by the same names, each time.
+"""
+
+import asyncio
+import os
+import shutil
+import signal
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from activities.runner.job import Job, JobFailed, Reporter
+from activities.runner.process import journal
+from activities.runner.process.masking import printed_forms
+from activities.runner.process.pool import Supervisors
+from activities.runner.process.signals import is_alive, signal_once, survivors
+from activities.runner.process.supervisor import Command
+from activities.runner.workdir import Workdir
+from temporal_workflows import limits
+from temporal_workflows.values.json_values import kilobytes
+
+_HANDOVER_TRIES = 3
+
+
+@dataclass(frozen=True)
+class Machine:
+    """What the jobs of one runner share."""
+
+    directory: Path
+    """For what outlives a job, such as git mirrors and Terraform's local state."""
+    env: Mapping[str, str]
+    """All that a task inherits: `PATH` and the forwarded variables."""
+    supervisors: Supervisors
+
+
+class Session:
+    def __init__(self, job: Job, workdir: Workdir, machine: Machine, reporter: Reporter) -> None:
+        self.job, self.workdir, self.machine, self.reporter = job, workdir, machine, reporter
+        self.home = workdir.path / "home"
+        self.outputs_file = workdir.path / "outputs.json"
+        self.stop_signal = signal.SIGTERM
+        self.env = {**machine.env, "HOME": str(self.home), **job.env, **job.secret_env}
+        self.details = dict(job.details)
+        self.home.mkdir(mode=0o700, exist_ok=True)
+        if job.gives_outputs:
+            self.env["SEMAPHORE_OUTPUTS_FILE"] = str(self.outputs_file)
+
+    @property
+    def has_begun(self) -> bool:
+        return os.fstat(self.workdir.journal).st_size > 0
+
+    def write_file(self, name: str, text: str, mode: int = 0o600) -> Path:
+        """A file in the job's directory, which is deleted when the task ends."""
+        path = self.workdir.path / name
+        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
+            file.write(text.encode())
+        return path
+
+    def recall(self, name: str) -> dict[str, Any]:
+        """What `remember` stored under this name, in this worker or an earlier one."""
+        return self.workdir.recall(name)
+
+    def remember(self, name: str, **facts: Any) -> None:
+        journal.append(self.workdir.journal, name, **facts)
+
+    async def run(
+        self,
+        name: str,
+        argv: Sequence[str | Path],
+        *,
+        cwd: Path,
+        install_hint: str,
+        env: Mapping[str, str] | None = None,
+        banner: str = "",
+        stdout_file: Path | None = None,
+        success: Sequence[int] | None = (0,),
+    ) -> int:
+        """Run a command with its output in the log, and return its exit code.
+
+        An exit code outside `success` fails the job. `env` replaces the session's, and `banner` is a line
+        for the log. With `stdout_file`, only the standard error is logged.
+        """
+        entry, tries = self.recall(name), 0
+        while not entry:
+            if (tries := tries + 1) > _HANDOVER_TRIES:
+                raise JobFailed("The task could not be started: no supervisor process could be made.")
+            command = self._command(name, argv, cwd, self.env if env is None else env, banner, stdout_file)
+            _check_startable(command, install_hint)
+            await self.machine.supervisors.run(command, self.workdir.journal)
+            if not (entry := self.recall(name)):
+                self.machine.supervisors.discard_idle()
+        if not entry.get("ended"):
+            await self._end_survivors(entry)
+            raise JobFailed("The task is lost: its process ended without a result. It is not run again.", "lost")
+        return _exit_code(Path(argv[0]).name, entry, success)
+
+    @cached_property
+    def _masks(self) -> list[str]:
+        return printed_forms(self.job.secrets())
+
+    def _command(
+        self,
+        name: str,
+        argv: Sequence[str | Path],
+        cwd: Path,
+        env: Mapping[str, str],
+        banner: str,
+        stdout_file: Path | None,
+    ) -> Command:
+        return Command(
+            name,
+            str(self.workdir.path),
+            [str(argument) for argument in argv],
+            str(cwd),
+            {**env, "PWD": str(cwd), journal.JOB_KEY_VARIABLE: self.job.key},
+            banner and f"{banner}\n",
+            str(stdout_file) if stdout_file else None,
+            self._masks,
+            limits.LOG_BYTES,
+            self.job.deadline,
+            self.stop_signal,
+            self.job.stop_grace_seconds,
+        )
+
+    async def _end_survivors(self, entry: Mapping[str, Any]) -> None:
+        """`lost` fires the failure edges, and a rollback must not race what is left of the task."""
+        kill_at = time.monotonic() + self.job.stop_grace_seconds
+        search = self.job.key, entry.get("pid"), entry.get("launched", 0)
+        processes = await asyncio.to_thread(survivors, *search)
+        signal_once(processes, self.stop_signal)
+        while processes:
+            await asyncio.sleep(0.1)
+            processes = [*filter(is_alive, processes)] or await asyncio.to_thread(survivors, *search)
+            if time.monotonic() >= kill_at or self.workdir.is_requested(journal.KILL):
+                signal_once(processes, signal.SIGKILL)
+
+
+def _check_startable(command: Command, install_hint: str) -> None:
+    if not shutil.which(command.argv[0], path=command.env.get("PATH")):
+        raise JobFailed(f'"{command.argv[0]}" is not installed on the runner, or not on its PATH. {install_hint}')
+    for text in (*command.argv, *map("=".join, command.env.items())):
+        name, _, value = text.partition("=")
+        if max(len(name.encode()), len(value.encode())) > limits.ARGUMENT_BYTES:
+            limit = kilobytes(limits.ARGUMENT_BYTES)
+            raise JobFailed(f'"{name[:60]}" is larger than the limit of {limit} for one argument or variable.')
+
+
+def _exit_code(program: str, entry: Mapping[str, Any], success: Sequence[int] | None) -> int:
+    if "error" in entry:
+        raise JobFailed(f"The task could not be started: {entry['error']}.")
+    code: int | None = entry["code"]
+    if entry["cut"] == "timeout":
+        raise JobFailed("The task ran past its timeout, and was ended.", "timeout", code)
+    if entry["cut"] or code is None:
+        raise JobFailed("The task was stopped.", "failed", code)
+    if success is not None and code not in success:
+        how = f"exited with code {code}" if code >= 0 else f"was killed by signal {-code}"
+        raise JobFailed(f"The task failed: {program} {how}.", "failed", code)
+    return code

@@ -1,0 +1,79 @@
+"""A job's private directory, which holds all that a restart needs to pick the job up."""
+
+import asyncio
+import os
+import shutil
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+from activities.runner.job import LogPart
+from activities.runner.process import journal
+
+_ATTACH_POLL_SECONDS = 0.1
+
+
+class Workdir:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.journal = -1
+
+    @asynccontextmanager
+    async def locked(self) -> AsyncIterator[None]:
+        """Waits for a command that an earlier worker launched. That wait is all there is to attaching."""
+        self.path.mkdir(mode=0o700, exist_ok=True)
+        self.journal = journal.open_journal(self.path)
+        try:
+            while not journal.try_lock(self.journal):
+                await asyncio.sleep(_ATTACH_POLL_SECONDS)
+            yield
+        finally:
+            os.close(self.journal)
+
+    def is_busy(self) -> bool:
+        """Whether a supervisor, or another worker, holds the job's lock."""
+        if not (self.path / journal.JOURNAL).exists():
+            return False
+        with open(self.path / journal.JOURNAL, "rb") as file:
+            return not journal.try_lock(file.fileno())
+
+    def recall(self, name: str) -> dict[str, Any]:
+        return journal.read(self.journal).get(name, {})
+
+    def request_stop(self, *, force: bool) -> None:
+        """A file, unlike a signal, also reaches a command that does not exist yet."""
+        self.path.mkdir(mode=0o700, exist_ok=True)
+        for name in (journal.KILL, journal.STOP) if force else (journal.STOP,):
+            (self.path / name).touch()
+
+    def is_requested(self, what: str) -> bool:
+        return (self.path / what).exists()
+
+    def read_log(self, offset: int, size: int) -> LogPart:
+        try:
+            with open(self.path / journal.LOG, "rb") as log:
+                log.seek(offset)
+                return LogPart(offset, log.read(size))
+        except FileNotFoundError:
+            return LogPart(offset, b"")
+
+    def scrub(self) -> None:
+        """Leave only the journal and the log, which hold no secret."""
+        for entry in self.path.iterdir():
+            if entry.name not in (journal.JOURNAL, journal.LOG):
+                remove(entry)
+
+
+def remove(path: Path) -> None:
+    """Tools such as Go leave read-only directories behind."""
+    if path.is_symlink() or not path.is_dir():
+        return path.unlink(missing_ok=True)
+    try:
+        shutil.rmtree(path)
+    except OSError:
+        for parent, folders, _ in os.walk(path):
+            for folder in (os.path.join(parent, name) for name in folders):
+                if not os.path.islink(folder) and os.stat(folder).st_uid == os.geteuid():
+                    os.chmod(folder, 0o700)
+        shutil.rmtree(path, ignore_errors=True)

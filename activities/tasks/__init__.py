@@ -1,0 +1,1 @@
+"""Joins the task queue in the store to the runner on this machine."""

@@ -1,0 +1,169 @@
+"""Describes a claimed task to its runner: resources from the snapshot, and secrets as they are now."""
+
+from typing import Any
+
+from activities.links import Links
+from activities.runner.job import Credential, Job, JobInventory, JobVault, Source
+from store import secrets
+from store.resources.catalog import LiveProject, load_snapshot
+from store.resources.environments import Environment
+from store.resources.keys import Key, reveal_key
+from store.resources.sources import Inventory, Repository
+from store.resources.templates import Template, Vault
+from store.runs import runs
+from store.tasks import commits, rows
+from store.tasks.creation import TaskSpec
+from store.tasks.requests import check_variable_names
+from store.transaction import Row, Tx
+from temporal_workflows.errors import Invalid
+from temporal_workflows.graph.model import AppParams
+from temporal_workflows.values.json_values import as_text
+from temporal_workflows.wire import json_arguments, json_object
+
+
+def describe(tx: Tx, task: Row, links: Links) -> Job:
+    try:
+        return _Description(tx, task, links).job()
+    except Invalid as error:
+        return Job(key=task.key, log_offset=task.log_shipped, refusal=str(error))
+
+
+class _Description:
+    def __init__(self, tx: Tx, task: Row, links: Links) -> None:
+        self.tx, self.task, self.links = tx, task, links
+        self.snapshot = load_snapshot(tx, task.snapshot)
+        self.spec = TaskSpec.model_validate(task.spec)
+        self.template: Template = self.snapshot.find(Template.kind, task.template_id)
+        self.inventory_id = self.spec.inventory_id or self.template.inventory_id
+
+    def job(self) -> Job:
+        task, spec, template = self.task, self.spec, self.template
+        branch = spec.git_branch or template.git_branch
+        job = Job(
+            key=task.key,
+            log_offset=task.log_shipped,
+            project_id=task.project_id,
+            template_id=task.template_id,
+            app=template.app,
+            playbook=spec.playbook or template.playbook,
+            script=template.script,
+            source=self._source(template.repository_id, branch, spec.commit_hash),
+            working_directory=template.working_directory,
+            inventory=self._inventory(),
+            vaults=[self._vault(vault) for vault in template.vaults],
+            template_arguments=json_arguments(template.arguments),
+            task_arguments=json_arguments(spec.arguments),
+            params=self._params(),
+            details=self._details(),
+            gives_outputs=task.execution_id is not None,
+            confirmed=task.confirmed,
+            deadline=task.timeout_seconds and task.start.timestamp() + task.timeout_seconds,
+            stop_grace_seconds=template.grace_seconds,
+        )
+        self._add_variables(job)
+        job.env.update(self._semaphore_env(job.details))
+        return job
+
+    def _add_variables(self, job: Job) -> None:
+        """The later one wins, secret or not: the groups in order, the task's values, the task's secrets."""
+        plain: dict[str, dict[str, Any]] = {"var": job.variables, "env": job.env}
+        hidden = {"var": job.secret_variables, "env": job.secret_env}
+        as_env = {variable.name for variable in self.template.survey_vars if variable.target == "env"}
+
+        def put(target: str, name: str, value: Any, *, secret: bool = False) -> None:
+            target = "env" if name in as_env else target
+            (plain if secret else hidden)[target].pop(name, None)
+            (hidden if secret else plain)[target][name] = as_text(value) if target == "env" else value
+
+        for group_id in self.template.environment_ids:
+            group: Environment = self.snapshot.find(Environment.kind, group_id)
+            for target, text in (("var", group.variables), ("env", group.env)):
+                for name, value in json_object(text).items():
+                    put(target, name, value)
+            for secret in secrets.reveal(self.tx, self._owner(Environment.kind, group_id)):
+                put(*secret, secret=True)
+        for name, value in self.spec.variables.items():
+            put("var", name, value)
+        for secret in secrets.reveal(self.tx, self._owner("task", self.task.id)) if self.task.has_secrets else ():
+            put(*secret, secret=True)
+        check_variable_names(job.variables)
+
+    def _owner(self, kind: str, owner_id: int) -> secrets.Owner:
+        return secrets.Owner(self.task.project_id, kind, owner_id)
+
+    def _credential(self, key_id: int | None) -> Credential | None:
+        if key_id is None:
+            return None
+        key = LiveProject(self.tx, self.task.project_id).find(Key.kind, key_id)
+        parts = reveal_key(self.tx, self.task.project_id, key_id, key)
+        return Credential(**parts) if parts else None
+
+    def _source(self, repository_id: int | None, branch: str | None, commit: str | None) -> Source | None:
+        if repository_id is None:
+            return None
+        repository: Repository = self.snapshot.find(Repository.kind, repository_id)
+        branch = branch or repository.git_branch
+        if self.task.run_id and not commit:
+            commit = commits.pinned(self.tx, self.task.run_id, repository_id, branch)
+        return Source(
+            repository_id=repository_id,
+            url=repository.git_url,
+            branch=branch,
+            commit=commit,
+            credential=self._credential(repository.ssh_key_id),
+        )
+
+    def _inventory(self) -> JobInventory | None:
+        inventory: Inventory | None = self.snapshot.find(Inventory.kind, self.inventory_id)
+        if inventory is None:
+            return None
+        elsewhere = inventory.type == "file" and inventory.repository_id != self.template.repository_id
+        return JobInventory(
+            type=inventory.type,
+            content=inventory.inventory,
+            source=self._source(inventory.repository_id, None, None) if elsewhere else None,
+            credential=self._credential(inventory.ssh_key_id),
+            become=self._credential(inventory.become_key_id),
+        )
+
+    def _vault(self, vault: Vault) -> JobVault:
+        if vault.type == "script":
+            return JobVault(name=vault.name, script=vault.script)
+        credential = self._credential(vault.vault_key_id)
+        if not (credential and credential.password):
+            raise Invalid(f'The key of the vault "{vault.name or "default"}" has no password.')
+        return JobVault(name=vault.name, password=credential.password)
+
+    def _params(self) -> AppParams:
+        defaults = self.template.task_params.model_dump(include=set(AppParams.model_fields))
+        return AppParams(**{**defaults, **{name: value for name, value in self.spec.params if value}})
+
+    def _details(self) -> dict[str, Any]:
+        task, template = self.task, self.template
+        details = {"id": task.id, "username": task.username, "message": self.spec.message}
+        details["url"] = self.links.task(task.project_id, task.template_id, task.id)
+        for kind, resource_id in (("inventory", self.inventory_id), ("repository", template.repository_id)):
+            if resource := self.snapshot.find(kind, resource_id):
+                details |= {f"{kind}_id": resource_id, f"{kind}_name": resource.name}
+        if template.type:
+            build = task.build_task_id and rows.by_id(self.tx, task.build_task_id)
+            details |= {"type": template.type, "incoming_version": build.version if build else None}
+        if template.type == "build":
+            details["target_version"] = task.version
+        return details
+
+    def _semaphore_env(self, details: dict[str, Any]) -> dict[str, str]:
+        task = self.task
+        values = {
+            "PROJECT_ID": task.project_id,
+            "TASK_ID": task.id,
+            **{f"TASK_{name.upper()}": details.get(name) for name in ("type", "incoming_version", "target_version")},
+        }
+        if run := task.run_id and runs.by_id(self.tx, task.run_id):
+            values |= {
+                "WORKFLOW_ID": run.workflow_id,
+                "WORKFLOW_RUN_ID": run.id,
+                "WORKFLOW_VERSION": run.version,
+                "WORKFLOW_URL": self.links.run(run.project_id, run.workflow_id, run.id),
+            }
+        return {f"SEMAPHORE_{name}": str(value) for name, value in values.items() if value}

@@ -1,0 +1,92 @@
+"""Feeds the runner on this machine from the task queue.
+
+A task's process follows its row in SQL and nothing else. So no retry, cancel, reset or termination on
+Temporal's side can launch a task twice or leave one running.
+"""
+
+import asyncio
+import logging
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from activities.links import Links
+from activities.loops import RETRY_SECONDS, cancel_all, on_each_change
+from activities.runner.job import Job, LogPart, Source, Verdict
+from activities.runner.runner import Runner
+from activities.tasks.jobs import describe
+from store import changes
+from store.database import Database
+from store.tasks import commits, endings, logs, queue, rows
+from store.transaction import Row, Tx
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _StoreReporter:
+    db: Database
+    task_id: int
+    run_id: int | None
+
+    async def log(self, part: LogPart) -> None:
+        await self.db.write(logs.append, self.task_id, part.offset, part.data)
+
+    async def pin_commit(self, source: Source, commit: str) -> str:
+        if self.run_id is None:
+            return commit
+        return await self.db.write(commits.pin, self.run_id, source.repository_id, source.branch, commit)
+
+    async def checked_out(self, commit: str, message: str) -> None:
+        await self.db.write(commits.record_checkout, self.task_id, commit, message)
+
+    async def pause(self, last: LogPart) -> None:
+        await self.db.write(endings.pause, self.task_id, last.offset, last.data)
+
+    async def finish(self, verdict: Verdict, last: LogPart) -> None:
+        await self.db.write(endings.finish, self.task_id, endings.Ending(**dict(verdict)), last.offset, last.data)
+
+
+class LocalRunner:
+    def __init__(self, db: Database, runner: Runner, links: Links, capacity: int) -> None:
+        self._db, self._runner, self._links, self._capacity = db, runner, links, capacity
+        self._following: dict[int, asyncio.Task[None]] = {}
+
+    async def run(self) -> None:
+        """Cancelling detaches from the running tasks, which go on."""
+        await self._db.write(self._lose_foreign_claims)
+        await asyncio.to_thread(self._runner.remove_all_but, await self._db.read(queue.keys_in_use))
+        try:
+            await on_each_change(self._db, changes.QUEUE, self._take_work)
+        finally:
+            await cancel_all(self._following.values())
+
+    async def _take_work(self) -> None:
+        # A task leaves `_following` only after its last report has committed. So one that is missing
+        # from this copy, and that the transaction still finds unfinished, is not being followed.
+        mine, jobs = await self._db.write(self._claim, set(self._following))
+        for task in mine:
+            if task.stop and (task.id in self._following or task.id in jobs):
+                self._runner.stop(task.key, force=task.stop == "force")
+            if task.id in jobs:
+                self._following[task.id] = asyncio.create_task(self._follow(task, jobs[task.id]))
+
+    def _claim(self, tx: Tx, followed: Collection[int]) -> tuple[list[Row], dict[int, Job]]:
+        mine = queue.claim(tx, self._runner.name, self._capacity)
+        fresh = [task.id for task in mine if task.id not in followed]
+        return mine, {task_id: describe(tx, rows.by_id(tx, task_id), self._links) for task_id in fresh}
+
+    async def _follow(self, task: Row, job: Job) -> None:
+        try:
+            ended = await self._runner.run(job, _StoreReporter(self._db, task.id, task.run_id))
+        except Exception:
+            logger.exception("Task #%s will be picked up again.", task.id)
+            await asyncio.sleep(RETRY_SECONDS)
+            ended = False
+        del self._following[task.id]
+        if not ended:
+            self._db.changes.announce([changes.QUEUE])
+
+    def _lose_foreign_claims(self, tx: Tx) -> None:
+        message = "The task is lost: the files of the runner that began it are gone. It is not run again."
+        for task_id in queue.claimed_by_others(tx, self._runner.name):
+            endings.finish(tx, task_id, endings.Ending("lost", message))

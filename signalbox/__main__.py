@@ -1,0 +1,3 @@
+from signalbox.cli import app
+
+app(prog_name="signalbox")

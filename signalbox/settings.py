@@ -1,0 +1,47 @@
+"""The server's settings. Each is an option of `serve`, and `SIGNALBOX_<NAME>` in the environment."""
+
+from pathlib import Path
+from typing import Annotated
+
+from platformdirs import user_data_path
+from pydantic import AfterValidator, Field, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+Port = Annotated[int, Field(ge=1, le=65535)]
+Url = Annotated[str, Field(pattern=r"^https?://[^\s/]+\S*$"), AfterValidator(lambda url: url.rstrip("/"))]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="SIGNALBOX_", env_ignore_empty=True)
+
+    data_dir: Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())] = user_data_path("signalbox")
+    host: str = "127.0.0.1"
+    port: Port = 3000
+    web_host: Url | None = None
+    database_url: str | None = None
+    temporal_port: Port = 7233
+    temporal_ui_port: Port = 8233
+    temporal_binary: Path | None = None
+    temporal_address: str | None = None
+    temporal_namespace: str = "default"
+    temporal_ui_url: Url | None = None
+    max_parallel_tasks: Annotated[int, Field(ge=1)] = 256
+    forward_env: str = ""
+
+    # Only from the environment, because any user of the machine can read a command line.
+    admin_password: SecretStr | None = None
+    encryption_key: SecretStr | None = None
+
+    @property
+    def local_url(self) -> str:
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
+
+    @property
+    def public_url(self) -> str:
+        return self.web_host or self.local_url
+
+    @property
+    def temporal_ui(self) -> str | None:
+        embedded = None if self.temporal_address else f"http://127.0.0.1:{self.temporal_ui_port}"
+        return self.temporal_ui_url or embedded

@@ -1,0 +1,28 @@
+"""A run uses one commit for each repository and branch: the one that its first task there found."""
+
+from sqlalchemy import bindparam, select
+
+from store.tables import pinned_commits
+from store.tasks import rows
+from store.transaction import Tx
+
+_PINNED = select(pinned_commits.c.commit_hash).where(
+    *(pinned_commits.c[name] == bindparam(name) for name in ("run_id", "repository_id", "branch"))
+)
+
+
+def pinned(tx: Tx, run_id: int, repository_id: int, branch: str) -> str | None:
+    commit: str | None = tx.scalar(_PINNED, run_id=run_id, repository_id=repository_id, branch=branch)
+    return commit
+
+
+def pin(tx: Tx, run_id: int, repository_id: int, branch: str, commit: str) -> str:
+    if earlier := pinned(tx, run_id, repository_id, branch):
+        return earlier
+    tx.insert(pinned_commits, run_id=run_id, repository_id=repository_id, branch=branch, commit_hash=commit)
+    return commit
+
+
+def record_checkout(tx: Tx, task_id: int, commit: str, message: str) -> None:
+    if task := rows.by_id(tx, task_id):
+        rows.update(tx, task, commit_hash=commit, commit_message=message)

@@ -1,0 +1,89 @@
+"""A real `signalbox serve`, which tests can kill and start again."""
+
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+
+import httpx
+import psutil
+
+from tests.support.client import Api
+from tests.support.waiting import eventually, free_port
+
+ADMIN_PASSWORD = "a password for tests"
+
+
+class Server:
+    def __init__(self, directory, *options, env=None, command=(sys.executable, "-m", "signalbox", "serve")):
+        self.directory = directory
+        self.data_dir = directory / "data"
+        self.port, self.temporal_port, self.ui_port = free_port(), free_port(), free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.temporal_address = f"127.0.0.1:{self.temporal_port}"
+        self.command = [*command, *options]
+        self.env = {
+            **{name: value for name, value in os.environ.items() if not name.startswith("SIGNALBOX_")},
+            "SIGNALBOX_DATA_DIR": str(self.data_dir),
+            "SIGNALBOX_PORT": str(self.port),
+            "SIGNALBOX_TEMPORAL_PORT": str(self.temporal_port),
+            "SIGNALBOX_TEMPORAL_UI_PORT": str(self.ui_port),
+            "SIGNALBOX_ADMIN_PASSWORD": ADMIN_PASSWORD,
+            **(env or {}),
+        }
+        self.process = None
+        self._admin = None
+
+    def start(self):
+        self.directory.mkdir(exist_ok=True)
+        with open(self.directory / "serve.log", "ab") as log:
+            self.process = subprocess.Popen(
+                self.command, env=self.env, cwd=self.directory, stdout=log, stderr=log, start_new_session=True
+            )
+        eventually(self._answers, timeout=180)
+        return self
+
+    def _answers(self):
+        assert self.process.poll() is None, f"The server exited:\n{self.output()}"
+        with suppress(httpx.TransportError):
+            return httpx.get(f"{self.url}/api/ping", verify=False, trust_env=False).text == "pong"
+
+    def output(self):
+        return (self.directory / "serve.log").read_text(errors="replace")
+
+    @property
+    def admin(self):
+        """A client with the admin's API token, which stays valid across restarts."""
+        self._admin = self._admin or Api.log_in(self.url, "admin", ADMIN_PASSWORD)
+        return self._admin
+
+    @property
+    def temporal_pid(self):
+        return int((self.data_dir / "temporal" / "temporal.pid").read_text().split()[0])
+
+    def stop(self):
+        self.process.terminate()
+        return self.process.wait(60)
+
+    def kill(self, *, group=False):
+        (os.killpg if group else os.kill)(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
+    def task_processes(self):
+        """Every live process that a task of this server started."""
+        home = str(self.data_dir / "runner" / "jobs")
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if process.environ().get("HOME", "").startswith(home) and process.status() != psutil.STATUS_ZOMBIE:
+                    found.append(process)
+        return found
+
+    def close(self):
+        """Tasks outlive their server by design, so they are ended here."""
+        if self.process and self.process.poll() is None:
+            self.stop()
+        for process in self.task_processes():
+            with suppress(psutil.Error):
+                process.kill()
