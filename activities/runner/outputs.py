@@ -29,8 +29,11 @@ def read_outputs(path: Path) -> Outputs:
 
 
 def _read_regular_file(path: Path) -> bytes:
-    if not stat.S_ISREG(path.lstat().st_mode):
+    found = path.lstat()
+    if not stat.S_ISREG(found.st_mode):
         raise Invalid("it must be a regular file, and not a symlink, a pipe or a folder")
+    if not found.st_size:
+        return b""
     with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
         data = file.read(limits.OUTPUTS_BYTES + 1)
     if len(data) > limits.OUTPUTS_BYTES:

@@ -6,7 +6,6 @@ gives its recorded exit code. So an app must ask for the same commands, by the s
 
 import asyncio
 import os
-import shutil
 import signal
 import time
 from collections.abc import Mapping, Sequence
@@ -91,13 +90,15 @@ class Session:
             if (tries := tries + 1) > _HANDOVER_TRIES:
                 raise JobFailed("The task could not be started: no supervisor process could be made.")
             command = self._command(name, argv, cwd, self.env if env is None else env, banner, stdout_file)
-            _check_startable(command, install_hint)
+            _check_sizes(command)
             await self.machine.supervisors.run(command, self.workdir.journal)
             if not (entry := self.recall(name)):
                 self.machine.supervisors.discard_idle()
         if not entry.get("ended"):
             await self._end_survivors(entry)
             raise JobFailed("The task is lost: its process ended without a result. It is not run again.", "lost")
+        if entry.get("missing") == str(argv[0]):
+            raise JobFailed(f'"{argv[0]}" is not installed on the runner, or not on its PATH. {install_hint}')
         return _exit_code(Path(argv[0]).name, entry, success)
 
     @cached_property
@@ -141,9 +142,7 @@ class Session:
                 signal_once(processes, signal.SIGKILL)
 
 
-def _check_startable(command: Command, install_hint: str) -> None:
-    if not shutil.which(command.argv[0], path=command.env.get("PATH")):
-        raise JobFailed(f'"{command.argv[0]}" is not installed on the runner, or not on its PATH. {install_hint}')
+def _check_sizes(command: Command) -> None:
     for text in (*command.argv, *map("=".join, command.env.items())):
         name, _, value = text.partition("=")
         if max(len(name.encode()), len(value.encode())) > limits.ARGUMENT_BYTES:

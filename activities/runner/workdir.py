@@ -4,7 +4,7 @@ import asyncio
 import os
 import shutil
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -51,12 +51,12 @@ class Workdir:
         return (self.path / what).exists()
 
     def read_log(self, offset: int, size: int) -> LogPart:
-        try:
-            with open(self.path / journal.LOG, "rb") as log:
-                log.seek(offset)
-                return LogPart(offset, log.read(size))
-        except FileNotFoundError:
-            return LogPart(offset, b"")
+        path = self.path / journal.LOG
+        with suppress(FileNotFoundError):
+            if (unread := path.stat().st_size - offset) > 0:
+                with open(path, "rb", buffering=0) as log:
+                    return LogPart(offset, os.pread(log.fileno(), min(size, unread), offset))
+        return LogPart(offset, b"")
 
     def scrub(self) -> None:
         """Leave only the journal and the log, which hold no secret."""

@@ -23,15 +23,17 @@ _INSERT = executions.insert().returning(executions)
 _UPDATE = executions.update().where(executions.c.id == bindparam("execution_id"), UNFINISHED)
 _UPDATE_ROW = _UPDATE.returning(executions)
 _DELIVER = _UPDATE.returning(executions.c.run_id, executions.c.path, executions.c.status)
-_LAST_ATTEMPTS = (
+_ATTEMPTS = (
     select(
         *executions.c["id", "node_id", "path", "status", "user_id", "after_task_id", "producers"],
         tasks.c.id.label("task_id"),
     )
     .outerjoin(tasks, tasks.c.execution_id == executions.c.id)
-    .where(executions.c.run_id == bindparam("run_id"), executions.c.path.in_(bindparam("paths", expanding=True)))
+    .where(executions.c.run_id == bindparam("run_id"))
     .order_by(executions.c.path, executions.c.attempt)
 )
+_AT_ONE_PATH = _ATTEMPTS.where(executions.c.path == bindparam("path"))
+_AT_PATHS = _ATTEMPTS.where(executions.c.path.in_(bindparam("paths", expanding=True)))
 
 
 def by_id(tx: Tx, execution_id: int) -> Row | None:
@@ -44,7 +46,9 @@ def by_step(tx: Tx, step: Step) -> Row | None:
 
 def at_paths(tx: Tx, run_id: int, paths: Sequence[str]) -> dict[str, Row]:
     """The last attempt at each path, without its large columns."""
-    return {row.path: row for row in tx.all(_LAST_ATTEMPTS, run_id=run_id, paths=paths)} if paths else {}
+    if len(paths) == 1:
+        return {row.path: row for row in tx.all(_AT_ONE_PATH, run_id=run_id, path=paths[0])}
+    return {row.path: row for row in tx.all(_AT_PATHS, run_id=run_id, paths=paths)}
 
 
 def is_over(tx: Tx, execution_id: int) -> bool:

@@ -10,10 +10,12 @@ from store.people.events import Actor, record
 from store.runs import executions, runs
 from store.tables import tasks
 from store.tasks import logs, rows
-from store.tasks.statuses import UNFINISHED
+from store.tasks.statuses import QUEUED, UNFINISHED, status_in
 from store.transaction import Row, Tx
 from temporal_workflows.errors import Invalid
 from temporal_workflows.nodes.contract import Reason
+
+_ANY_QUEUED = select(tasks.c.id).where(status_in(*QUEUED)).limit(1)
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,8 @@ def finish(tx: Tx, task_id: int, ending: Ending, log_offset: int = 0, log: bytes
         tx.announce(changes.task_ended(task.execution_id))
     if task.run_id and task.stop:
         end_abandoned_run(tx, task.run_id)
-    tx.announce(changes.QUEUE)
+    if tx.first(_ANY_QUEUED):
+        tx.announce(changes.QUEUE)
     return None if ending.reason else task
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, select
 
 from store.tables import projects, tasks
 from store.tasks import rows
-from store.tasks.statuses import PAUSED, UNFINISHED, WITH_RUNNER
+from store.tasks.statuses import PAUSED, UNFINISHED, WITH_RUNNER, status_in
 from store.transaction import Row, Tx
 
 _LIGHT = select(
@@ -26,20 +26,16 @@ _LIGHT = select(
         "key",
     ]
 )
-_BEGUN = _LIGHT.where(tasks.c.status.in_([*WITH_RUNNER, *PAUSED]))
+_BEGUN = _LIGHT.where(status_in(*WITH_RUNNER, *PAUSED))
 _CANDIDATES = _LIGHT.add_columns(projects.c.max_parallel_tasks).join(projects, projects.c.id == tasks.c.project_id)
 _CONFIRMED = _CANDIDATES.where(tasks.c.status == "confirmed").order_by(tasks.c.id)
-_WAITING = (
-    _CANDIDATES.where(
-        tasks.c.status == "waiting",
-        tasks.c.id > bindparam("after"),
-        tasks.c.template_id.not_in(bindparam("busy_templates", expanding=True)),
-        tasks.c.project_id.not_in(bindparam("full_projects", expanding=True)),
-    )
-    .order_by(tasks.c.id)
-    .limit(bindparam("page"))
-)
 _PAGE = 32
+_WAITING = _CANDIDATES.where(tasks.c.status == "waiting").order_by(tasks.c.id).limit(_PAGE)
+_STILL_WAITING = _WAITING.where(
+    tasks.c.id > bindparam("after"),
+    tasks.c.template_id.not_in(bindparam("busy_templates", expanding=True)),
+    tasks.c.project_id.not_in(bindparam("full_projects", expanding=True)),
+)
 
 
 @dataclass
@@ -99,14 +95,10 @@ def _is_overdue(tx: Tx, task: Row) -> bool:
 def _candidates(tx: Tx, slots: _Slots, confirmed: Sequence[Row]) -> Iterator[Row]:
     """SQL passes over what is known to be blocked, so a long queue behind one template stays cheap."""
     yield from confirmed
-    after = 0
-    while slots.free > 0:
+    yield from (page := tx.all(_WAITING))
+    while len(page) == _PAGE and slots.free > 0:
         blocked = {"busy_templates": list(slots.busy_templates), "full_projects": list(slots.full_projects)}
-        page = tx.all(_WAITING, after=after, page=_PAGE, **blocked)
-        yield from page
-        if len(page) < _PAGE:
-            return
-        after = page[-1].id
+        yield from (page := tx.all(_STILL_WAITING, after=page[-1].id, **blocked))
 
 
 def claimed_by_others(tx: Tx, runner: str) -> list[int]:

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from sqlalchemy import ColumnElement, literal
+
 from store.tables import tasks
 
 TaskStatus = Literal[
@@ -21,4 +23,10 @@ QUEUED = ("waiting", "confirmed")
 WITH_RUNNER = ("running", "stopping", "rejected")
 PAUSED = ("waiting_confirmation", "confirmed")
 
-UNFINISHED = tasks.c.status.in_(sorted({*QUEUED, *WITH_RUNNER, *PAUSED}))
+
+def status_in(*statuses: str) -> ColumnElement[bool]:
+    """A list of values would make SQLAlchemy build the statement's text again for each execution."""
+    return tasks.c.status.in_([literal(status) for status in dict.fromkeys(statuses)])
+
+
+UNFINISHED = status_in(*QUEUED, *WITH_RUNNER, *PAUSED)

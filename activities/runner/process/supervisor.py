@@ -56,7 +56,8 @@ class Supervision:
             finally:
                 log.close()
         except (OSError, ValueError) as error:
-            journal.append(self._journal, command.name, ended=True, error=str(error))
+            missing = error.filename if isinstance(error, FileNotFoundError) else None
+            journal.append(self._journal, command.name, ended=True, error=str(error), missing=missing)
             return pipe
         journal.append(self._journal, command.name, ended=True, code=self._exit_code, cut=self._interrupted)
         if self._has_children:
