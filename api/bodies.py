@@ -45,9 +45,7 @@ class Body:
         return self.convert(sent or {})
 
 
-def body(
-    model: type[BaseModel], convert: Callable[[Sent], Any] | None = None, *, optional: bool = False
-) -> Any:
+def body(model: type[BaseModel], convert: Callable[[Sent], Any] | None = None, *, optional: bool = False) -> Any:
     """The body as `model`, or as `convert` makes it. `dict` leaves it to the store to complete and check."""
     return Depends(Body(model, convert or model.model_validate, optional))
 

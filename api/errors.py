@@ -35,9 +35,7 @@ class Refusal(BaseModel):
     in_use: bool | None = Field(default=None, alias="inUse", description="Something else needs it.")
 
 
-def refusal(
-    status: int, message: str, headers: Mapping[str, str] | None = None, /, **details: Any
-) -> JSONResponse:
+def refusal(status: int, message: str, headers: Mapping[str, str] | None = None, /, **details: Any) -> JSONResponse:
     return JSONResponse({"error": message, **details}, status, headers)
 
 

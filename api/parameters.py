@@ -25,9 +25,7 @@ class Page:
 
 
 async def _page(
-    limit: Annotated[
-        int, Query(ge=1, le=LARGEST_ID, description="At most 1,000; 200 for /last.")
-    ] = LONGEST_LIST,
+    limit: Annotated[int, Query(ge=1, le=LARGEST_ID, description="At most 1,000; 200 for /last.")] = LONGEST_LIST,
     before: Annotated[int | None, Query(ge=1, le=LARGEST_ID, description="Only lower ids.")] = None,
 ) -> Page:
     return Page(min(limit, LONGEST_LIST), before)

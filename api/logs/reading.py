@@ -91,9 +91,7 @@ async def _pages(db: Database, task: Row, start: int, convert: Callable[[list[Pa
     def page(tx: Tx, position: int) -> T:
         end = min(position + _PAGE, task.log_size)
         chunks = logs.chunks(tx, task.id, position, end - position)
-        return convert(
-            [Part(c.time, c.data[max(position - c.position, 0) : end - c.position]) for c in chunks]
-        )
+        return convert([Part(c.time, c.data[max(position - c.position, 0) : end - c.position]) for c in chunks])
 
     for position in range(start, task.log_size, _PAGE):
         yield await db.read(page, position)

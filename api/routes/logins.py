@@ -63,9 +63,7 @@ async def list_tokens(caller: AnyUser) -> list[people.Token]:
 
 
 @router.post("/user/tokens", status_code=201)
-async def create_token(
-    caller: AnyUser, new: Annotated[NewToken, body(NewToken, optional=True)]
-) -> people.Token:
+async def create_token(caller: AnyUser, new: Annotated[NewToken, body(NewToken, optional=True)]) -> people.Token:
     """The answer's `id` is the token. It is never shown again."""
     secret, row = await caller.db.write(credentials.create_token, caller.actor, new.name)
     return people.token(row, secret)

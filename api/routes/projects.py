@@ -107,7 +107,5 @@ async def list_last_project_events(caller: Member, page: Last) -> Response:
 
 def _events(tx: Tx, caller: Caller, page: Page) -> list[Event]:
     member_id = None if caller.user.admin else caller.user.id
-    found = events.newest(
-        tx, project_id=caller.project_id, member_id=member_id, limit=page.limit, before=page.before
-    )
+    found = events.newest(tx, project_id=caller.project_id, member_id=member_id, limit=page.limit, before=page.before)
     return [Event.model_validate(row) for row in found]

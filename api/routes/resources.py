@@ -40,9 +40,7 @@ def _crud_router(path: str, shown: type[views.Stored]) -> APIRouter:
         return await show(caller, one, caller, resource_id)
 
     @router.put("/{resource_id}", name=f"update_{kind}", status_code=204)
-    async def update(
-        caller: MayManageResources, resource_id: PathId, sent: Annotated[Sent, body(model, dict)]
-    ) -> None:
+    async def update(caller: MayManageResources, resource_id: PathId, sent: Annotated[Sent, body(model, dict)]) -> None:
         check_ids(sent, id=resource_id, project_id=caller.project_id)
         await caller.db.write(crud.update, caller.actor, kind, resource_id, sent)
 

@@ -121,9 +121,7 @@ FoundRun = Annotated[Row, Depends(_run)]
 
 @router.get("/runs/{run_id}/approvals", response_model=list[views.Approval])
 async def list_approvals(caller: Member, run: FoundRun) -> Response:
-    return await show(
-        caller, lambda tx: [views.approval(run.project_id, row) for row in approvals.of_run(tx, run.id)]
-    )
+    return await show(caller, lambda tx: [views.approval(run.project_id, row) for row in approvals.of_run(tx, run.id)])
 
 
 @router.get("/runs/{run_id}/artifacts", response_model=dict[str, Any])

@@ -53,9 +53,7 @@ async def home(request: Request) -> RedirectResponse:
 
 
 @router.get("/project/{project_id}/workflows/{workflow_id}/runs/{run_id}", include_in_schema=False)
-async def run_page(
-    request: Request, project_id: PathId, workflow_id: PathId, run_id: PathId
-) -> RedirectResponse:
+async def run_page(request: Request, project_id: PathId, workflow_id: PathId, run_id: PathId) -> RedirectResponse:
     return _redirect(request, f"/api/project/{project_id}/workflows/{workflow_id}/runs/{run_id}")
 
 

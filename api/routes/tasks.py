@@ -63,9 +63,7 @@ async def list_last_template_tasks(
     return await show(caller, _newest, caller.project_id, template_id, page, status)
 
 
-def _newest(
-    tx: Tx, project_id: int, template_id: int | None, page: Page, status: str | None
-) -> list[views.Task]:
+def _newest(tx: Tx, project_id: int, template_id: int | None, page: Page, status: str | None) -> list[views.Task]:
     if template_id:
         crud.get(tx, project_id, Template.kind, template_id)
     return views.with_builds(tx, rows.newest(tx, project_id, page.limit, template_id, page.before, status))
@@ -97,9 +95,7 @@ async def delete_task(caller: AdminInProject, task_id: PathId) -> None:
 
 
 async def _change(caller: Caller, task_id: int, change: Callable[..., None], **options: Any) -> None:
-    await caller.db.write(
-        lambda tx: change(tx, caller.actor, rows.get(tx, caller.project_id, task_id), **options)
-    )
+    await caller.db.write(lambda tx: change(tx, caller.actor, rows.get(tx, caller.project_id, task_id), **options))
 
 
 @router.post("/templates/{template_id}/stop_all_tasks", status_code=204)

@@ -50,9 +50,7 @@ async def get_user(caller: AnyUser, user_id: PathId) -> people.ShownUser:
 
 
 @router.put("/users/{user_id}", status_code=204)
-async def update_user(
-    caller: SelfOrAdmin, user_id: PathId, sent: Annotated[Sent, body(UserBody, dict)]
-) -> None:
+async def update_user(caller: SelfOrAdmin, user_id: PathId, sent: Annotated[Sent, body(UserBody, dict)]) -> None:
     """A field that is left out keeps its value."""
     check_ids(sent, id=user_id)
     check_user_edit(caller, sent)
@@ -60,9 +58,7 @@ async def update_user(
 
 
 @router.post("/users/{user_id}/password", status_code=204)
-async def set_password(
-    caller: SelfOrAdmin, user_id: PathId, new: Annotated[NewPassword, body(NewPassword)]
-) -> None:
+async def set_password(caller: SelfOrAdmin, user_id: PathId, new: Annotated[NewPassword, body(NewPassword)]) -> None:
     """Ends the user's other sessions."""
     await _change(caller, user_id, {}, new.password)
 

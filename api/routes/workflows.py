@@ -24,9 +24,7 @@ Draft = Annotated[WorkflowBody | list[Problem], body(WorkflowBody, workflow_or_p
 async def list_workflows(caller: Member, ordered: Ordered) -> Response:
     return await show(
         caller,
-        lambda tx: ordered(
-            views.workflow(tx, caller, head) for head in revisions.heads(tx, caller.project_id)
-        ),
+        lambda tx: ordered(views.workflow(tx, caller, head) for head in revisions.heads(tx, caller.project_id)),
     )
 
 

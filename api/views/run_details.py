@@ -112,9 +112,7 @@ def build(site: Site, found: RunRows) -> RunDetails:
 
 def _node(found: RunRows, node: Node, state: NodeState, attempts: Sequence[Row]) -> RunNode:
     entry = RunNode(node=node, status=state.status, reason=state.reason, error=state.error, why=state.why)
-    if shown := next(
-        (row for row in attempts if (row.path, row.attempt) == (state.path, state.attempt)), None
-    ):
+    if shown := next((row for row in attempts if (row.path, row.attempt) == (state.path, state.attempt)), None):
         entry.result = shown.result
         entry.executions = [_execution(attempt) for attempt in attempts]
         if task := found.tasks.get(shown.id):

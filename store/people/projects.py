@@ -105,6 +105,4 @@ def set_role(tx: Tx, actor: Actor, user_id: int, role: Role | None) -> None:
     tx.run(members.update().where(*this).values(role=role) if role else members.delete().where(*this))
     if changed.role == "owner" and all(found.role != "owner" for found in team(tx, actor.project_id)):
         raise Invalid("A project keeps at least one owner. Make another member an owner first.")
-    record(
-        tx, actor, "user", user_id, changed.username, f"made {role}" if role else "removed from the project"
-    )
+    record(tx, actor, "user", user_id, changed.username, f"made {role}" if role else "removed from the project")

@@ -24,9 +24,7 @@ MODELS: dict[str, type[Resource]] = {
 }
 
 _SPEC = {
-    kind: select(table.c.spec).where(
-        table.c.id == bindparam("id"), table.c.project_id == bindparam("project_id")
-    )
+    kind: select(table.c.spec).where(table.c.id == bindparam("id"), table.c.project_id == bindparam("project_id"))
     for kind, table in tables.resources.items()
 }
 _SNAPSHOT = select(snapshots.c.body).where(snapshots.c.digest == bindparam("digest"))
@@ -46,9 +44,7 @@ class LiveProject:
 
     def find(self, kind: str, resource_id: int) -> Any | None:
         if (kind, resource_id) not in self._found:
-            self._found[kind, resource_id] = (
-                self._load(kind, resource_id) if 0 < resource_id <= LARGEST_ID else None
-            )
+            self._found[kind, resource_id] = self._load(kind, resource_id) if 0 < resource_id <= LARGEST_ID else None
         return self._found[kind, resource_id]
 
     def _load(self, kind: str, resource_id: int) -> Any | None:
@@ -84,8 +80,6 @@ def take_snapshot(tx: Tx, project: LiveProject, roots: Iterable[tuple[str, int]]
 def load_snapshot(tx: Tx, digest: str) -> Snapshot:
     def parse(body: str) -> Snapshot:
         entries = json.loads(body)["resources"]
-        return Snapshot(
-            digest, {(kind, id_): MODELS[kind].model_validate(spec) for kind, id_, spec in entries}
-        )
+        return Snapshot(digest, {(kind, id_): MODELS[kind].model_validate(spec) for kind, id_, spec in entries})
 
     return tx.cache.get(digest, lambda: tx.scalar(_SNAPSHOT, digest=digest), parse)

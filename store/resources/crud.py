@@ -31,9 +31,7 @@ def get(tx: Tx, project_id: int, kind: str, resource_id: int) -> Row:
 def create(tx: Tx, actor: Actor, resource: Resource) -> int:
     resource = _completed(tx, actor, resource)
     table = tables.resources[resource.kind]
-    resource_id: int = tx.insert(
-        table, project_id=actor.project_id, name=resource.label, spec=resource.model_dump()
-    )
+    resource_id: int = tx.insert(table, project_id=actor.project_id, name=resource.label, spec=resource.model_dump())
     resource.save_secrets(tx, secrets.Owner(actor.project_id, resource.kind, resource_id), None)
     record(tx, actor, resource.kind, resource_id, resource.label, "created")
     return resource_id
@@ -44,18 +42,19 @@ def update(tx: Tx, actor: Actor, kind: str, resource_id: int, sent: Mapping[str,
     stored = get(tx, actor.project_id, kind, resource_id).spec
     resource = _completed(tx, actor, model.model_validate(model.updated(stored, sent)))
     _replace(tx, resource_id, resource)
-    resource.save_secrets(
-        tx, secrets.Owner(actor.project_id, kind, resource_id), model.model_validate(stored)
-    )
+    resource.save_secrets(tx, secrets.Owner(actor.project_id, kind, resource_id), model.model_validate(stored))
     record(tx, actor, kind, resource_id, resource.label, "updated")
 
 
 def delete(tx: Tx, actor: Actor, kind: str, resource_id: int) -> None:
     row = get(tx, actor.project_id, kind, resource_id)
     if kind == View.kind:
-        _empty_view(tx, actor.project_id, resource_id)
+        # A view only groups templates, so they outlive it.
+        _unlink(tx, actor.project_id, Template, "view_id", resource_id)
     else:
         refuse_if_used(tx, actor.project_id, kind, resource_id, row.name)
+    if kind == Template.kind:
+        _unlink(tx, actor.project_id, Inventory, "template_id", resource_id)
     table = tables.resources[kind]
     tx.run(table.delete().where(table.c.id == resource_id))
     secrets.forget(tx, secrets.Owner(actor.project_id, kind, resource_id))
@@ -77,15 +76,10 @@ def _completed(tx: Tx, actor: Actor, resource: Resource) -> Resource:
 
 def _replace(tx: Tx, resource_id: int, resource: Resource) -> None:
     table = tables.resources[resource.kind]
-    tx.run(
-        table.update()
-        .where(table.c.id == resource_id)
-        .values(name=resource.label, spec=resource.model_dump())
-    )
+    tx.run(table.update().where(table.c.id == resource_id).values(name=resource.label, spec=resource.model_dump()))
 
 
-def _empty_view(tx: Tx, project_id: int, view_id: int) -> None:
-    """A view only groups templates, so they outlive it."""
-    for row in all_of(tx, project_id, Template.kind):
-        if row.spec["view_id"] == view_id:
-            _replace(tx, row.id, Template.model_validate({**row.spec, "view_id": None}))
+def _unlink(tx: Tx, project_id: int, model: type[Resource], field: str, resource_id: int) -> None:
+    for row in all_of(tx, project_id, model.kind):
+        if row.spec[field] == resource_id:
+            _replace(tx, row.id, model.model_validate({**row.spec, field: None}))

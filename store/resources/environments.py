@@ -73,9 +73,7 @@ def _apply(tx: Tx, owner: Owner, operation: str, change: SecretChange) -> None:
     name = change.name or (old.name if old else "")
     secret_type = change.type or (old.type if old else "var")
     if not VARIABLE_NAME.fullmatch(name):
-        raise Invalid(
-            f'"{name}" cannot be the name of a secret: it must not be empty, or hold "=" or spaces.'
-        )
+        raise Invalid(f'"{name}" cannot be the name of a secret: it must not be empty, or hold "=" or spaces.')
     if any((row.name, row.type) == (name, secret_type) for row in stored.values()):
         raise Invalid(f'This variable group already has a secret named "{name}".')
     if old:

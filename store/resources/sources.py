@@ -6,8 +6,10 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, model_validator
 
 from store.resources.base import Resource
+from temporal_workflows.errors import Invalid
 from temporal_workflows.limits import MB
 from temporal_workflows.marks import refers_to
+from temporal_workflows.nodes.contract import Project
 from temporal_workflows.wire import GitBranch, Line, Name, OptionalId, RepositoryPath
 
 KeyId = Annotated[OptionalId, refers_to("key")]
@@ -27,9 +29,7 @@ class Repository(Resource):
     kind = "repository"
 
     name: Name
-    git_url: Annotated[
-        Line, AfterValidator(_git_url), Field(description="A path is a folder, used in place.")
-    ]
+    git_url: Annotated[Line, AfterValidator(_git_url), Field(description="A path is a folder, used in place.")]
     git_branch: GitBranch = ""
     ssh_key_id: KeyId = None
 
@@ -38,9 +38,9 @@ class Inventory(Resource):
     kind = "inventory"
 
     name: Name
-    type: Literal[
-        "static", "static-yaml", "file", "terraform-workspace", "tofu-workspace", "terragrunt-workspace"
-    ] = "static"
+    type: Literal["static", "static-yaml", "file", "terraform-workspace", "tofu-workspace", "terragrunt-workspace"] = (
+        "static"
+    )
     inventory: Annotated[str, Field(max_length=4 * MB, description="Text, a path or a workspace.")] = ""
     ssh_key_id: KeyId = None
     become_key_id: KeyId = None
@@ -57,3 +57,8 @@ class Inventory(Resource):
             what = "a path inside the repository" if self.type == "file" else "the name of a workspace"
             raise ValueError(f'"inventory" must be {what}, with no ".." and no leading "/" or "-"') from None
         return self
+
+    def check(self, project: Project) -> None:
+        """`template_id` is no reference, or an inventory and its template would keep each other for ever."""
+        if self.template_id and project.find("template", self.template_id) is None:
+            raise Invalid(f"This project has no template with the id {self.template_id}.")

@@ -52,9 +52,7 @@ class Vault(Wire):
     @model_validator(mode="after")
     def _check_source(self) -> Self:
         if not (self.script if self.type == "script" else self.vault_key_id):
-            raise ValueError(
-                'a vault of type "password" needs "vault_key_id", and one of type "script" a "script"'
-            )
+            raise ValueError('a vault of type "password" needs "vault_key_id", and one of type "script" a "script"')
         return self
 
 
@@ -112,14 +110,9 @@ class Template(Resource):
     @classmethod
     def updated(cls, stored: Mapping[str, Any], sent: Mapping[str, Any]) -> dict[str, Any]:
         """Semaphore's clients send whole templates, but for the fields that they do not know of."""
-        fields = {name: stored[name] for name in ("script", "workflow_only", "stop_grace_seconds")} | dict(
-            sent
-        )
+        fields = {name: stored[name] for name in ("script", "workflow_only", "stop_grace_seconds")} | dict(sent)
         # An echo of the `environment_id` that was read must not undo an edit of the list.
-        if (
-            sent.get("environment_ids") is not None
-            and [sent.get("environment_id")] == stored["environment_ids"][:1]
-        ):
+        if sent.get("environment_ids") is not None and [sent.get("environment_id")] == stored["environment_ids"][:1]:
             del fields["environment_id"]
         return fields
 
@@ -130,9 +123,7 @@ class Template(Resource):
         if not isinstance(data, dict) or not (single := data.get("environment_id")):
             return data
         listed = data.get("environment_ids")
-        return (
-            data if isinstance(listed, list) and single in listed else {**data, "environment_ids": [single]}
-        )
+        return data if isinstance(listed, list) and single in listed else {**data, "environment_ids": [single]}
 
     @model_validator(mode="after")
     def _check_source(self) -> Self:

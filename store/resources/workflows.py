@@ -25,9 +25,7 @@ def examine(tx: Tx, project_id: int, sent: Workflow, last_node_id: int = 0) -> t
 
 
 def create(tx: Tx, actor: Actor, sent: Workflow) -> int:
-    workflow_id: int = tx.insert(
-        workflows, project_id=actor.project_id, name=sent.name, revision=0, last_node_id=0
-    )
+    workflow_id: int = tx.insert(workflows, project_id=actor.project_id, name=sent.name, revision=0, last_node_id=0)
     _add_revision(tx, actor, workflow_id, sent, 1, 0)
     record(tx, actor, "workflow", workflow_id, sent.name, "created")
     return workflow_id
@@ -54,9 +52,7 @@ def delete(tx: Tx, actor: Actor, workflow_id: int) -> None:
     record(tx, actor, "workflow", workflow_id, current.name, "deleted")
 
 
-def _add_revision(
-    tx: Tx, actor: Actor, workflow_id: int, sent: Workflow, revision: int, last_node_id: int
-) -> None:
+def _add_revision(tx: Tx, actor: Actor, workflow_id: int, sent: Workflow, revision: int, last_node_id: int) -> None:
     workflow, problems = examine(tx, actor.project_id, sent, last_node_id)
     refuse_errors(problems)
     body = workflow.model_dump_json(include=set(Workflow.model_fields), exclude_none=True)
