@@ -9,7 +9,7 @@ from fastapi_offline import FastAPIOffline
 from api.clean_urls import CleanUrls
 from api.errors import answer_errors
 from api.openapi import complete
-from api.routes import logins, logs, projects, resources, runs, server, tasks, users, workflows
+from api.routes import callbacks, logins, logs, node_types, projects, resources, runs, server, tasks, users, workflows
 from api.site import Site
 from store.database import Database
 
@@ -18,6 +18,8 @@ _ROUTERS = (
     runs.router,
     tasks.router,
     logs.router,
+    callbacks.router,
+    node_types.router,
     workflows.router,
     *resources.routers,
     projects.router,

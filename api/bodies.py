@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect
 
 from temporal_workflows import limits
 from temporal_workflows.errors import Invalid, TooLarge
-from temporal_workflows.values.json_values import parse_json, type_name
+from temporal_workflows.values.json_values import kilobytes, parse_json, type_name
 
 Sent = dict[str, Any]
 
@@ -28,16 +28,11 @@ class Body:
     optional: bool = False
 
     async def __call__(self, request: Request) -> Any:
-        data = await _receive(request)
+        data = await _receive(request, limits.BODY_BYTES)
         return self._parse(data) if len(data) < _SMALL else await asyncio.to_thread(self._parse, data)
 
     def _parse(self, data: bytes) -> Any:
-        """Whatever the Content-Type says, because `curl -d` calls JSON a form."""
-        data = data.removeprefix(BOM_UTF8)
-        try:
-            sent = parse_json(data) if data.strip() else None
-        except Invalid as error:
-            raise Invalid(f"The request body is refused: {error}.") from error
+        sent = _decode(data)
         if sent is None and not self.optional:
             raise Invalid("A JSON body is required.")
         if sent is not None and not isinstance(sent, dict):
@@ -58,14 +53,27 @@ def check_ids(sent: Mapping[str, Any], *, required: bool = False, **from_url: in
             raise Invalid(f'"{name}" in the body must be {wanted}, as in the URL.')
 
 
-async def _receive(request: Request) -> bytes:
+async def any_json(request: Request, limit: int) -> Any:
+    return _decode(await _receive(request, limit))
+
+
+def _decode(data: bytes) -> Any:
+    """Whatever the Content-Type says, because `curl -d` calls JSON a form."""
+    data = data.removeprefix(BOM_UTF8)
+    try:
+        return parse_json(data) if data.strip() else None
+    except Invalid as error:
+        raise Invalid(f"The request body is refused: {error}.") from error
+
+
+async def _receive(request: Request, limit: int) -> bytes:
     data = bytearray()
     try:
         async for part in request.stream():
             data += part
-            if len(data) > limits.BODY_BYTES:
-                megabytes = limits.BODY_BYTES // limits.MB
-                raise TooLarge(f"The request body is larger than the limit of {megabytes} MB.")
+            if len(data) > limit:
+                stated = f"{limit // limits.MB} MB" if limit >= limits.MB else kilobytes(limit)
+                raise TooLarge(f"The request body is larger than the limit of {stated}.")
     except ClientDisconnect as error:
         raise Invalid("The connection closed before the request body was complete.") from error
     return bytes(data)

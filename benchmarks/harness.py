@@ -48,8 +48,9 @@ async def compare(name, yardstick, ours, goal, rounds):
     base, own = (statistics.median(times) for times in zip(*pairs, strict=True))
     ratios = [second / first for first, second in pairs]
     ratio = statistics.median(ratios)
+    verdict = "met" if ratio <= goal else "MISSED"
     print(
         f"{name:<28} yardstick {base:7.3f} s   Signalbox {own:7.3f} s   "
-        f"ratio {ratio:4.2f} ({min(ratios):.2f}-{max(ratios):.2f})   goal {goal:.2f} {'met' if ratio <= goal else 'MISSED'}",
+        f"ratio {ratio:4.2f} ({min(ratios):.2f}-{max(ratios):.2f})   goal {goal:.2f} {verdict}",
         flush=True,
     )

@@ -32,3 +32,7 @@ class Cache:
                 self._entries[key] = entry
         value: T = entry[0]
         return value
+
+    def verdict(self, key: Hashable, work_out: Callable[[], T]) -> T:
+        """For something small that follows from rows that never change."""
+        return self.get(key, str, lambda _: work_out())

@@ -19,7 +19,7 @@ from store.encryption import Cipher
 from store.schema import migrate
 from store.transaction import Tx
 from temporal_workflows.errors import Unavailable
-from temporal_workflows.nodes.contract import NodeTypes
+from temporal_workflows.nodes.registry import Registry
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -36,7 +36,7 @@ class _Write(NamedTuple):
 class Database:
     """Writes that arrive together share one commit, so a slow disk costs a sync for each batch."""
 
-    def __init__(self, url: str | URL, cipher: Cipher, node_types: NodeTypes) -> None:
+    def __init__(self, url: str | URL, cipher: Cipher, node_types: Registry) -> None:
         self.cipher, self.node_types = cipher, node_types
         self.changes = Changes()
         self._cache = Cache()

@@ -18,9 +18,16 @@ OUTPUT_BYTES = 32 * KB
 INPUTS_BYTES = 256 * KB
 ARGUMENT_BYTES = 120 * KB
 RESULT_BYTES = 256 * KB
+# Less than a result, which also holds the headers.
+RESPONSE_BYTES = 240 * KB
 BODY_BYTES = 10 * MB
 JSON_DEPTH = 64
 LOG_BYTES = 1024 * MB
+
+EXPRESSION_LENGTH = 4_096
+MACRO_NESTING = 3
+EXPRESSION_SECONDS = 5
+EXPRESSION_MEMORY = 1024 * MB
 
 # Ten years. Longer waits are typing mistakes, and overflow dates and timers.
 SECONDS = 10 * 365 * 86_400

@@ -20,6 +20,12 @@ def refers_to(kind: str) -> Any:
 
 VERBATIM = marks(verbatim=True)
 """Placeholders in the field are not filled in."""
+TEXT = marks(text=True)
+"""Even a lone placeholder gives text."""
+URL = marks(url=True)
+"""What a placeholder puts inside the text is percent-encoded."""
+EXPRESSION = marks(expression=True, verbatim=True)
+"""The field holds CEL, which is checked on save."""
 ON_NODE = marks(on_node=True, verbatim=True)
 """One of Semaphore's fields, which is written on the node and not in its `config`."""
 
@@ -47,7 +53,7 @@ def leaves(data: Mapping[str, Any], model: type[BaseModel]) -> Iterator[Leaf]:
 def _leaves(
     value: Any, schemas: list[Schema], definitions: Schema, location: tuple[str | int, ...], outer: Schema
 ) -> Iterator[Leaf]:
-    schemas = [variant for schema in schemas for variant in _variants(schema, definitions)]
+    schemas = [variant for schema in schemas for variant in variants(schema, definitions)]
     found = {**outer, **{key: mark for s in schemas for key, mark in s.items() if key.startswith("x-")}}
     if isinstance(value, dict):
         for name, item in value.items():
@@ -61,12 +67,12 @@ def _leaves(
         yield Leaf(location, value, found)
 
 
-def _variants(schema: Any, definitions: Schema) -> Iterator[Schema]:
+def variants(schema: Any, definitions: Schema) -> Iterator[Schema]:
     if isinstance(schema, Mapping):
         yield schema
         target = definitions.get(schema.get("$ref", "").rpartition("/")[2])
         for inner in (target, *schema.get("anyOf", ()), *schema.get("oneOf", ())):
-            yield from _variants(inner, definitions)
+            yield from variants(inner, definitions)
 
 
 def references(data: Mapping[str, Any], model: type[BaseModel]) -> Iterator[tuple[str, int]]:

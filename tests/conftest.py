@@ -1,12 +1,13 @@
 import pytest
 
+from tests.support.plugins import with_test_plugin
 from tests.support.server import Server
 
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """Shared by the tests of one process, so they must not kill it or change its settings."""
-    shared = Server(tmp_path_factory.mktemp("shared"))
+    shared = Server(tmp_path_factory.mktemp("shared"), env=with_test_plugin(tmp_path_factory.mktemp("plugin")))
     try:
         yield shared.start()
     finally:

@@ -15,6 +15,7 @@ from store.database import Database
 from store.people.events import Actor
 from store.resources.revisions import graph_of
 from store.runs import executions, runs, stopping
+from store.runs.ending import finish, is_quiet
 from store.transaction import Row, Tx
 from temporal_workflows.engine import messages
 from temporal_workflows.engine.messages import Closing, Progress, RunEnding, Step, Topology
@@ -72,7 +73,7 @@ class RunActivities:
         run_id = steps[0].run_id
         with _heartbeats():
             ids = await self._db.write(_cut_off, steps, _caller())
-            await self._db.until(changes.run_changed(run_id), stopping.processes_are_dead, run_id, ids)
+            await self._db.until(changes.run_changed(run_id), is_quiet, run_id, ids)
 
     @activity.defn(name=messages.STOP_RUN)
     async def stop_run(self, run_id: int) -> None:
@@ -83,7 +84,7 @@ class RunActivities:
     async def finish_run(self, ending: RunEnding) -> str:
         with _heartbeats():
             while not (status := await self._db.write(_finish, ending, _caller())):
-                await self._db.until(changes.run_changed(ending.run_id), stopping.processes_are_dead, ending.run_id)
+                await self._db.until(changes.run_changed(ending.run_id), is_quiet, ending.run_id)
             return status
 
 
@@ -118,4 +119,4 @@ def _finish(tx: Tx, ending: RunEnding, caller: str) -> str | None:
     if (run := runs.driven_by(tx, ending.run_id, caller)) is None:
         return "stopped"
     stopping.cut_off_leftovers(tx, run.id)
-    return runs.finish(tx, run, ending.error, ending.output) if stopping.processes_are_dead(tx, run.id) else None
+    return finish(tx, run, ending.error, ending.output) if is_quiet(tx, run.id) else None

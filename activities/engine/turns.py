@@ -1,15 +1,20 @@
 """Decides, in one transaction, what a step's activity has to do. The activity may be a first or a tenth try."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from activities.engine.calls import called_action
+from activities.links import Links
 from store.resources.revisions import graph_of
-from store.runs import executions, lineage, runs, stopping
+from store.runs import executions, lineage, runs, stopping, variables
 from store.transaction import Row, Tx
 from temporal_workflows.engine.messages import Progress, Step
+from temporal_workflows.errors import Invalid
 from temporal_workflows.graph.stored import Graph
 from temporal_workflows.nodes.contract import MESSAGE_LENGTH_IN_HISTORY, Action, Failed, Failure, NodeType
 from temporal_workflows.nodes.results import timed_out
+from temporal_workflows.values.placeholders import CALLBACK_URL, Templated, render
 
 
 @dataclass(frozen=True)
@@ -21,43 +26,68 @@ class Turn:
     node_type: type[NodeType]
     execution: Row
     config: Any
+    sources: Sequence[Templated]
+    upstream: Mapping[str, Any]
 
 
-def take_turn(tx: Tx, step: Step, caller: str) -> Turn | Progress:
+def take_turn(tx: Tx, links: Links, step: Step, caller: str) -> Turn | Progress:
     if (run := runs.driven_by(tx, step.run_id, caller)) is None:
         return progress_of(tx, None)
     execution = executions.by_step(tx, step)
+    if execution is not None and execution.end is not None:
+        return progress_of(tx, execution)
     if stopping.refuses_work(run, cleanup=step.cleanup):
-        ended = execution is not None and execution.end is not None
-        return progress_of(tx, execution) if ended else Progress("stopped", run_over=not step.cleanup)
+        return Progress("stopped", run_over=True)
     graph = graph_of(tx, run)
-    kind = graph.nodes[step.node_id].kind
-    node_type = tx.node_types.get(kind)
-    if node_type is None:
-        execution = execution or executions.create(tx, step)
-        missing = Failed(f'The node type "{kind}" is not installed on this worker.', reason="error")
-        return progress_of(tx, stopping.give_up(tx, execution, missing))
-    execution = _open(tx, run, graph, node_type, step) if execution is None else _pick_up(tx, execution, node_type)
+    name = step.call.action if step.call else graph.nodes[step.node_id].kind
+    if (node_type := called_action(name) if step.call else tx.node_types.get(name)) is None:
+        missing = Failed(f'The node type "{name}" is not installed on this worker.', reason="error")
+        return progress_of(tx, stopping.give_up(tx, execution or executions.create(tx, step), missing))
+    if execution is None:
+        execution = _open(tx, links, run, graph, node_type, step)
+    else:
+        execution = _pick_up(tx, execution, node_type, _config(graph, execution))
     if execution.status != "running":
         return progress_of(tx, execution)
-    return Turn(run, graph, node_type, execution, graph.configs[step.node_id])
+    reads_upstream = issubclass(node_type, Action) and node_type.reads_upstream
+    upstream = lineage.upstream_results(tx, graph, step) if reads_upstream else {}
+    sources = () if step.call else graph.templated[step.node_id]
+    return Turn(run, graph, node_type, execution, _config(graph, execution), sources, upstream)
 
 
-def _open(tx: Tx, run: Row, graph: Graph, node_type: type[NodeType], step: Step) -> Row:
-    action = node_type if issubclass(node_type, Action) else None
-    return executions.create(
+def _config(graph: Graph, execution: Row) -> Any:
+    """Only a config that differs from the graph's is stored."""
+    return graph.configs[execution.node_id] if execution.config is None else execution.config
+
+
+def _open(tx: Tx, links: Links, run: Row, graph: Graph, node_type: type[NodeType], step: Step) -> Row:
+    """The config is rendered once, here, so a repeat or a resume sees the same values."""
+    # A control node's timeout is a timer in the workflow, which also covers its calls.
+    timed_here = issubclass(node_type, Action) and not node_type.keeps_own_time and not step.call
+    execution = executions.create(
         tx,
         step,
-        timeout_seconds=graph.nodes[step.node_id].timeout_seconds if action and not action.keeps_own_time else None,
-        callback=bool(action and action.takes_callbacks),
+        timeout_seconds=graph.nodes[step.node_id].timeout_seconds if timed_here else None,
+        callback=node_type.takes_callbacks,
+        config=step.call and step.call.config,
         **lineage.inherited(tx, run, graph, step, hands_on=not node_type.exchanges_outputs),
     )
+    if step.call or not (texts := graph.templated[step.node_id]):
+        return execution
+    at = variables.Viewpoint(run, links.run(run.project_id, run.workflow_id, run.id), graph, step)
+    known = variables.load(tx, at, (use for text in texts for use in text.uses))
+    if execution.callback_token:
+        known[CALLBACK_URL] = links.callback(execution.callback_token)
+    try:
+        return executions.update(tx, execution.id, config=render(graph.configs[step.node_id], texts, known))
+    except Invalid as error:
+        return executions.fail(tx, execution.id, Failed(str(error), reason="error"))
 
 
-def _pick_up(tx: Tx, execution: Row, node_type: type[NodeType]) -> Row:
+def _pick_up(tx: Tx, execution: Row, node_type: type[NodeType], config: Any) -> Row:
     if execution.status == "waiting":
         return _end_wait_if_due(tx, execution)
-    if execution.status == "running" and issubclass(node_type, Action) and not node_type.idempotent:
+    if issubclass(node_type, Action) and not node_type.is_repeatable(config):
         lost = Failed("The worker stopped while the node was running. It is not run again.", reason="lost")
         return stopping.give_up(tx, execution, lost)
     return execution
@@ -75,13 +105,17 @@ def _end_wait_if_due(tx: Tx, execution: Row) -> Row:
 
 
 def progress_of(tx: Tx, execution: Row | None) -> Progress:
+    """A node's result stays in the store. Only what a control node asked for goes back to it."""
     if execution is None:
         return Progress("stopped", run_over=True)
     if execution.status == "waiting":
         due = min(filter(None, (executions.expiry(execution), execution.resume_at)), default=None)
         return Progress("waiting", wait_seconds=due and (due - tx.now).total_seconds())
+    value = execution.result if execution.is_call else None
     if execution.status == "failed":
         message = execution.message[:MESSAGE_LENGTH_IN_HISTORY]
-        return Progress("failed", Failure(execution.failed_path or execution.path, execution.reason, message))
+        return Progress(
+            "failed", Failure(execution.failed_path or execution.path, execution.reason, message), value=value
+        )
     over = execution.status == "stopped" and stopping.refuses_work(runs.by_id(tx, execution.run_id), cleanup=False)
-    return Progress(execution.status, run_over=over)
+    return Progress(execution.status, run_over=over, value=value)

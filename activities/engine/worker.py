@@ -10,8 +10,10 @@ from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
 from activities.engine.actions import ActionHost
 from activities.engine.activities import HEARTBEAT_SECONDS, RunActivities
+from activities.engine.context import Services
 from activities.engine.courier import Courier
 from activities.engine.reconciler import Reconciler
+from activities.expressions.evaluator import Evaluator
 from activities.links import Links
 from activities.loops import cancel_all
 from store.database import Database
@@ -21,7 +23,7 @@ from temporal_workflows.engine.workflow import RunWorkflow
 @asynccontextmanager
 async def running_worker(db: Database, client: Client, task_queue: str, links: Links) -> AsyncIterator[None]:
     RunWorkflow.node_types = db.node_types
-    host = ActionHost(db, links)
+    host = ActionHost(Services(db, links, Evaluator()))
     worker = Worker(
         client,
         task_queue=task_queue,

@@ -3,18 +3,18 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel
 
-from activities.engine.context import EngineContext
+from activities.engine.context import BuiltIn, EngineContext
 from store.runs.approvals import open_approval
 from temporal_workflows.marks import ON_NODE, marks
-from temporal_workflows.nodes.contract import Action, Failed, Suspend
+from temporal_workflows.nodes.contract import Failed, Suspend
 from temporal_workflows.wire import Seconds
 
 
-class Approval(Action[EngineContext]):
+class Approval(BuiltIn):
     """Waits until someone who may run tasks approves or rejects."""
 
     kind, title, group = "approval", "Approval", "core"
-    idempotent, takes_callbacks, asks_a_person = True, False, True
+    asks_a_person = True
 
     class Config(BaseModel):
         approval_message: Annotated[str, marks(on_node=True, text=True, multiline=True)] = ""

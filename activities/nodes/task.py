@@ -1,10 +1,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from activities.engine.context import EngineContext
-from activities.nodes.task_checks import task_problems
+from activities.engine.context import BuiltIn, EngineContext
+from activities.nodes.task_checks import HostNames, task_problems
 from activities.nodes.task_queueing import queue_for_node
 from store import changes
 from store.tasks import logs, rows
@@ -12,23 +12,25 @@ from store.tasks.statuses import WITH_RUNNER
 from store.transaction import Row
 from temporal_workflows.graph.model import Problem, SurveyInput, TaskParams
 from temporal_workflows.marks import marks
-from temporal_workflows.nodes.contract import Action, Failed, Site, Suspend
+from temporal_workflows.nodes.contract import Failed, Site, Suspend
 
 # A task that is not running after this long gives up its activity, and wakes the workflow when it ends.
 _PATIENCE_SECONDS = 5
 _LOG_TAIL_BYTES = 4096
 
 
-class Task(Action[EngineContext]):
+class Task(BuiltIn):
     """Runs a task template. Its result is the task's outputs."""
 
     kind, title, group = "task", "Task", "core"
-    idempotent, takes_callbacks, keeps_own_time, exchanges_outputs, waits = True, False, True, True, False
+    keeps_own_time, exchanges_outputs, waits = True, True, False
 
     class Config(BaseModel):
         template_id: Annotated[int, marks(on_node=True, verbatim=True, refers_to="template")]
         task_params: Annotated[TaskParams, marks(on_node=True, verbatim=True)] = TaskParams()
         survey_inputs: Annotated[list[SurveyInput], marks(on_node=True, verbatim=True)] = []
+        inputs: dict[str, Any] = Field(default={}, description="Values for survey variables. They beat edges.")
+        limit: HostNames = Field(default=[], description="Names of Ansible hosts or groups.")
 
     @classmethod
     def check(cls, config: Mapping[str, Any], site: Site) -> Iterable[Problem]:

@@ -1,8 +1,11 @@
 """What a task node must have right on save, given its template."""
 
-from collections import Counter
+import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from ipaddress import ip_address
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
 
 from store.resources.templates import Template
 from store.tasks.requests import check_variable_names
@@ -11,7 +14,29 @@ from temporal_workflows.graph.model import AppParams, Edge, Problem, TaskParams
 from temporal_workflows.nodes.contract import Site
 from temporal_workflows.values.outputs import OUTPUT_NAME
 from temporal_workflows.values.survey import coerce_given
+from temporal_workflows.values.survey_checks import input_faults, target_faults
 from temporal_workflows.wire import json_object
+
+
+def _host_names(limit: Any) -> list[str]:
+    """An empty limit or a pattern would reach hosts that nobody named."""
+    names = [limit] if isinstance(limit, str) else limit
+    if not isinstance(names, list) or not names:
+        raise ValueError("it must name at least one host or group")
+    for name in names:
+        if not (isinstance(name, str) and (re.fullmatch(r"\w[\w.-]*", name) or _is_address(name))):
+            raise ValueError("it takes only names of hosts or groups, and no patterns")
+    return names
+
+
+def _is_address(name: str) -> bool:
+    try:
+        return "%" not in str(ip_address(name))
+    except ValueError:
+        return False
+
+
+HostNames = Annotated[list[str], BeforeValidator(_host_names)]
 
 
 def task_problems(config: Mapping[str, Any], site: Site) -> Iterator[Problem]:
@@ -23,6 +48,10 @@ def task_problems(config: Mapping[str, Any], site: Site) -> Iterator[Problem]:
         _check_params(template, site.node.task_params or TaskParams(), site)
     except Invalid as error:
         yield site.problem(str(error))
+    if isinstance(inputs := config.get("inputs"), dict):
+        yield from map(site.problem, input_faults(template.survey_vars, inputs, f'The template "{template.name}"'))
+    if "limit" in config and template.app != "ansible":
+        yield site.problem(f'"limit" does not apply to the {template.app} template "{template.name}".')
     declared = {variable.name for variable in site.workflow.survey_vars}
     yield from map(site.problem, _target_faults(template, [link.var for link in site.node.survey_inputs]))
     for link in site.node.survey_inputs:
@@ -54,11 +83,4 @@ def _mapping_faults(template: Template, edge: Edge) -> Iterator[str]:
 
 
 def _target_faults(template: Template, targets: list[str]) -> Iterator[str]:
-    types = {variable.name: variable.type for variable in template.survey_vars}
-    for name, count in Counter(targets).items():
-        if name not in types:
-            yield f'The template "{template.name}" has no survey variable "{name}".'
-        elif types[name] == "secret":
-            yield f'"{name}" is a secret, which cannot be handed to a task. Keep it in a variable group.'
-        elif count > 1:
-            yield f'The variable "{name}" is filled {count} times.'
+    return target_faults(template.survey_vars, targets, f'The template "{template.name}"')

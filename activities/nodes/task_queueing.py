@@ -15,6 +15,7 @@ from temporal_workflows.graph.model import AppParams
 from temporal_workflows.nodes.contract import Failed
 from temporal_workflows.values.inputs import Delivery, deliver
 from temporal_workflows.values.survey import apply_survey, require
+from temporal_workflows.values.survey_checks import target_faults
 from temporal_workflows.wire import json_object
 
 
@@ -30,10 +31,13 @@ def queue_for_node(tx: Tx, ctx: EngineContext, config: Any) -> int:
     params = config.task_params
     spec = TaskSpec(
         **params.model_dump(include={"arguments", "git_branch", "inventory_id", "message"}),
-        params=params.params or AppParams(),
+        params=(params.params or AppParams()).model_copy(update={"limit": config.limit} if config.limit else {}),
     )
     delivery, refusal = _delivery(tx, ctx, template, config), None
     try:
+        # `inputs` can be one placeholder, whose names are known only now.
+        for fault in target_faults(template.survey_vars, config.inputs, f'The template "{template.name}"'):
+            raise Invalid(fault)
         spec.variables = apply_survey(template.survey_vars, {**json_object(params.environment), **delivery.values})
         require([variable.name for variable in template.survey_vars if variable.required and variable.type == "secret"])
     except Invalid as error:
@@ -60,4 +64,4 @@ def _delivery(tx: Tx, ctx: EngineContext, template: Template, config: Any) -> De
     if not template.survey_vars:
         return Delivery()
     offers = lineage.offers(tx, ctx.graph, ctx.step)
-    return deliver(template.survey_vars, offers, config.survey_inputs, ctx.run.environment)
+    return deliver(template.survey_vars, offers, config.survey_inputs, ctx.run.environment, config.inputs)

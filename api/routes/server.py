@@ -12,7 +12,6 @@ from api.answers import new_router
 from api.openapi import PUBLIC
 from api.parameters import PathId
 from api.views.base import Shown
-from api.views.node_types import ShownNodeType, node_type
 from temporal_workflows.errors import Unavailable
 
 router = new_router("", "server")
@@ -40,11 +39,6 @@ async def ping(request: Request) -> str:
 @router.get("/api/info")
 async def get_info(caller: AnyUser) -> Info:
     return Info(version=caller.request.app.version, web_host=caller.site.web_host)
-
-
-@router.get("/api/node-types")
-def list_node_types(caller: AnyUser) -> list[ShownNodeType]:
-    return [node_type(found) for found in caller.db.node_types.values()]
 
 
 @router.get("/", include_in_schema=False)

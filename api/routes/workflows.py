@@ -39,7 +39,7 @@ async def validate_workflow(caller: MayRun, draft: Draft) -> Response:
     """Lists the problems, and saves nothing. Warnings do not block a save."""
 
     def problems(tx: Tx) -> list[Problem]:
-        return draft if isinstance(draft, list) else workflows.examine(tx, caller.project_id, draft)[1]
+        return draft if isinstance(draft, list) else workflows.examine(tx, caller.project_id, draft, draft.id)[1]
 
     return await show(caller, lambda tx: views.Problems(problems=problems(tx)))
 

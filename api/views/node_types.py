@@ -6,6 +6,8 @@ from typing import Any
 from pydantic import Field, TypeAdapter
 
 from api.views.base import Shown
+from temporal_workflows.graph.stored import Graph
+from temporal_workflows.graph.validation import placement_faults
 from temporal_workflows.nodes.contract import Control, NodeType
 
 
@@ -32,3 +34,21 @@ def node_type(found: type[NodeType]) -> ShownNodeType:
         branches=None if branches is None else list(branches),
         waits=found.waits,
     )
+
+
+class Availability(Shown):
+    kind: str
+    available: bool
+    why: str | None = None
+
+
+def availability(graph: Graph, upstream: int | None, label: str | None) -> list[Availability]:
+    enclosing = [] if upstream is None else graph.visibility.scopes(upstream, label)[::-1]
+    listed = []
+    for kind, found in graph.types.items():
+        try:
+            why = next(placement_faults(graph, found, upstream, enclosing), None)
+        except Exception as error:  # One plugin's fault must not empty the palette.
+            why = f"The type could not tell: {type(error).__name__}: {error}"
+        listed.append(Availability(kind=kind, available=why is None, why=why))
+    return listed

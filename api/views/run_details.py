@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from activities.runner.process.masking import masked_value
 from api.site import Site
 from api.views import runs as run_views
 from api.views import tasks, workflows
@@ -33,6 +34,7 @@ class Execution(Shown):
     config: Any = None
     result: Any = None
     task_id: int | None = None
+    child_run_id: int | None = None
 
 
 class Delay(Shown):
@@ -114,7 +116,7 @@ def _node(found: RunRows, node: Node, state: NodeState, attempts: Sequence[Row])
     entry = RunNode(node=node, status=state.status, reason=state.reason, error=state.error, why=state.why)
     if shown := next((row for row in attempts if (row.path, row.attempt) == (state.path, state.attempt)), None):
         entry.result = shown.result
-        entry.executions = [_execution(attempt) for attempt in attempts]
+        entry.executions = [_execution(node, attempt) for attempt in attempts]
         if task := found.tasks.get(shown.id):
             entry.task = tasks.task(task)
         if approval := found.approvals.get(shown.id):
@@ -125,9 +127,11 @@ def _node(found: RunRows, node: Node, state: NodeState, attempts: Sequence[Row])
     return entry
 
 
-def _execution(attempt: Row) -> Execution:
+def _execution(node: Node, attempt: Row) -> Execution:
     status, _ = status_of(attempt, attempt.status, None)
-    return Execution.model_validate({**attempt._mapping, "status": status, "error": attempt.message})
+    # Whoever knows the callback URL can resume the node, and a guest may read this.
+    config = masked_value(attempt.config or node.config or None, [token] if (token := attempt.callback_token) else [])
+    return Execution.model_validate({**attempt._mapping, "status": status, "error": attempt.message, "config": config})
 
 
 def _delay(run: Row, attempt: Row) -> Delay:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TypeVar
 
+from pydantic import Field
+
 from api.access import Caller
 from api.views import runs as run_views
 from api.views.base import Shown, without_blanks
@@ -22,6 +24,7 @@ class ShownWorkflow(Workflow):
     revision: int
     permissions: int
     last_run: run_views.Run | None = None
+    missing_node_types: list[str] | None = Field(default=None, description="It cannot start until they are installed.")
 
 
 class Revision(Shown):
@@ -53,6 +56,7 @@ def workflow(tx: Tx, caller: Caller, head: Row) -> ShownWorkflow:
         project_id=head.project_id,
         revision_id=head.revision_id,
         revision=head.number,
+        missing_node_types=sorted({node.kind for node in saved.nodes} - tx.node_types.keys()) or None,
         permissions=int(caller.permissions),
         last_run=next((run_views.run(caller.site, run) for run in runs.newest(tx, head.id, 1)), None),
     )

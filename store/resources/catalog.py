@@ -12,6 +12,7 @@ from store import tables
 from store.resources.base import Resource
 from store.resources.environments import Environment
 from store.resources.keys import Key
+from store.resources.pinned import PinnedWorkflow
 from store.resources.sources import Inventory, Repository
 from store.resources.templates import Template, View
 from store.tables import snapshots
@@ -22,6 +23,7 @@ from temporal_workflows.wire import LARGEST_ID
 MODELS: dict[str, type[Resource]] = {
     model.kind: model for model in (Key, Repository, Inventory, Environment, View, Template)
 }
+_IN_SNAPSHOTS: dict[str, type[Resource]] = {**MODELS, PinnedWorkflow.kind: PinnedWorkflow}
 
 _SPEC = {
     kind: select(table.c.spec).where(table.c.id == bindparam("id"), table.c.project_id == bindparam("project_id"))
@@ -48,6 +50,8 @@ class LiveProject:
         return self._found[kind, resource_id]
 
     def _load(self, kind: str, resource_id: int) -> Any | None:
+        if kind == PinnedWorkflow.kind:
+            return PinnedWorkflow.current(self._tx, self.id, resource_id)
         spec = self._tx.scalar(_SPEC[kind], id=resource_id, project_id=self.id)
         return spec and MODELS[kind].model_validate(spec)
 
@@ -80,6 +84,6 @@ def take_snapshot(tx: Tx, project: LiveProject, roots: Iterable[tuple[str, int]]
 def load_snapshot(tx: Tx, digest: str) -> Snapshot:
     def parse(body: str) -> Snapshot:
         entries = json.loads(body)["resources"]
-        return Snapshot(digest, {(kind, id_): MODELS[kind].model_validate(spec) for kind, id_, spec in entries})
+        return Snapshot(digest, {(kind, id_): _IN_SNAPSHOTS[kind].model_validate(spec) for kind, id_, spec in entries})
 
     return tx.cache.get(digest, lambda: tx.scalar(_SNAPSHOT, digest=digest), parse)

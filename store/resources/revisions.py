@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import bindparam, exists, select
+from sqlalchemy import and_, bindparam, exists, select
 
-from store.resources.usage import CURRENT_REVISION
 from store.tables import revisions, runs, workflows
 from store.transaction import Row, Tx
 from temporal_workflows.errors import NotFound
 from temporal_workflows.graph.model import Workflow
 from temporal_workflows.graph.stored import Graph
 
+CURRENT_REVISION = and_(revisions.c.workflow_id == workflows.c.id, revisions.c.number == workflows.c.revision)
 _BODY = select(revisions.c.body).where(revisions.c.id == bindparam("id"))
 _NUMBER = select(revisions.c.number).where(revisions.c.id == bindparam("id"))
 _HEADS = select(

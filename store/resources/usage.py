@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator
 
-from sqlalchemy import and_, func, select
+from sqlalchemy import func, select
 
 from store import tables
 from store.resources.catalog import MODELS, load_snapshot
+from store.resources.revisions import CURRENT_REVISION
 from store.tables import revisions, runs, tasks, workflows
 from store.tasks.statuses import UNFINISHED
 from store.transaction import Tx
 from temporal_workflows.errors import Invalid
-
-CURRENT_REVISION = and_(revisions.c.workflow_id == workflows.c.id, revisions.c.number == workflows.c.revision)
 
 
 def refuse_if_used(tx: Tx, project_id: int, kind: str, resource_id: int, name: str) -> None:

@@ -15,10 +15,12 @@ from temporal_workflows.graph.stored import Graph
 from temporal_workflows.graph.validation import refuse_errors, validate
 
 
-def examine(tx: Tx, project_id: int, sent: Workflow, last_node_id: int = 0) -> tuple[Workflow, list[Problem]]:
+def examine(
+    tx: Tx, project_id: int, sent: Workflow, workflow_id: int | None, last_node_id: int = 0
+) -> tuple[Workflow, list[Problem]]:
     """The workflow as it would be saved, and its problems under the node ids that it was sent with."""
     workflow, sent_ids = number(sent, last_node_id)
-    problems = validate(workflow, tx.node_types, LiveProject(tx, project_id))
+    problems = validate(workflow, tx.node_types, LiveProject(tx, project_id), workflow_id)
     for problem in problems:
         problem.node_id = sent_ids.get(problem.node_id or 0, problem.node_id)
     return workflow, problems
@@ -53,7 +55,7 @@ def delete(tx: Tx, actor: Actor, workflow_id: int) -> None:
 
 
 def _add_revision(tx: Tx, actor: Actor, workflow_id: int, sent: Workflow, revision: int, last_node_id: int) -> None:
-    workflow, problems = examine(tx, actor.project_id, sent, last_node_id)
+    workflow, problems = examine(tx, actor.project_id, sent, workflow_id, last_node_id)
     refuse_errors(problems)
     body = workflow.model_dump_json(include=set(Workflow.model_fields), exclude_none=True)
     tx.insert(

@@ -72,7 +72,8 @@ def create(tx: Tx, step: Step, *, timeout_seconds: int | None = None, callback: 
         called_back=False,
         has_event=False,
         resumed=False,
-        **{"is_call": False, **columns},
+        is_call=step.call is not None,
+        **columns,
     )
 
 

@@ -19,6 +19,9 @@ _PRODUCED = (
     .join(tasks, tasks.c.execution_id == execution_table.c.id)
     .where(execution_table.c.id.in_(bindparam("ids", expanding=True)))
 )
+_RESULTS = select(execution_table.c.node_id, execution_table.c.result).where(
+    execution_table.c.id.in_(bindparam("ids", expanding=True))
+)
 
 
 def parents(tx: Tx, graph: Graph, step: Step, edges: list[int] | None = None) -> dict[int, Row]:
@@ -70,3 +73,9 @@ def _producers(graph: Graph, edge: int, source: Row) -> list[int]:
     if source.status != "success" and not graph.shape.links[edge].branch:
         return []
     return [source.id] if source.producers is None else list(source.producers)
+
+
+def upstream_results(tx: Tx, graph: Graph, step: Step) -> dict[str, Any]:
+    """By key. An opener whose branch this step begins has no result yet."""
+    ids = [source.id for edge, source in parents(tx, graph, step).items() if not graph.shape.links[edge].branch]
+    return {graph.nodes[row.node_id].key: row.result for row in tx.all(_RESULTS, ids=ids)} if ids else {}

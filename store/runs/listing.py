@@ -27,7 +27,10 @@ _ATTEMPTS = (
     .where(executions.c.run_id == bindparam("run_id"), ~executions.c.is_call)
     .order_by(executions.c.id)
 )
-_WHOLE_ATTEMPTS = _ATTEMPTS.add_columns(*executions.c["start", "end", "resume_at", "config", "result"])
+_WHOLE_ATTEMPTS = _ATTEMPTS.add_columns(
+    *executions.c["start", "end", "resume_at", "callback_token", "config", "result"],
+    select(runs.c.id).where(runs.c.parent_execution_id == executions.c.id).scalar_subquery().label("child_run_id"),
+)
 _ARTIFACTS = (
     select(tasks.c.artifacts)
     .where(tasks.c.run_id == bindparam("run_id"), tasks.c.status == "success", tasks.c.artifacts.is_not(None))

@@ -3,7 +3,7 @@
 import json
 import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from sqlalchemy import bindparam, exists, func, select
@@ -11,16 +11,16 @@ from sqlalchemy import bindparam, exists, func, select
 from store import changes
 from store.people.events import Actor, record
 from store.resources.catalog import LiveProject, digest_of, take_snapshot
+from store.resources.pinned import PinnedWorkflow
 from store.resources.revisions import graph_of, head
 from store.runs import outbox
-from store.tables import executions, runs, tasks
 from store.tables import outbox as outbox_table
+from store.tables import runs, tasks
 from store.transaction import Row, Tx
 from temporal_workflows.errors import Conflict, Invalid, NotFound, TooMany
 from temporal_workflows.graph.stored import Graph
 from temporal_workflows.graph.validation import refuse_errors, validate
 from temporal_workflows.graph.versions import next_version
-from temporal_workflows.nodes.contract import Failure
 from temporal_workflows.values.survey import apply_survey
 
 ACTIVE = ("running", "approval")
@@ -81,8 +81,10 @@ def start(
     project = LiveProject(tx, actor.project_id)
     snapshot = take_snapshot(tx, project, graph.references)
     # A template may have changed since the save. The verdict holds for as long as both digests do.
-    key = workflow.revision_digest, snapshot.digest
-    refuse_errors(tx.cache.get(key, str, lambda _: validate(graph.workflow, tx.node_types, project)))
+    subflows = (found for found in snapshot.resources.values() if isinstance(found, PinnedWorkflow))
+    for each in (workflow, *subflows):
+        check = partial(validate, graph_of(tx, each).workflow, tx.node_types, project)
+        refuse_errors(tx.cache.verdict((each.revision_digest, snapshot.digest), check))
     once = {"idempotency_key": idempotency_key, "request_digest": request_digest}
     return create(tx, actor, workflow, snapshot.digest, given, trigger=trigger, **once)
 
@@ -133,22 +135,6 @@ def _inputs(graph: Graph, given: Mapping[str, Any]) -> dict[str, Any]:
 def _refuse_one_too_many(tx: Tx, workflow_id: int, most: int | None) -> None:
     if most and tx.scalar(_UNFINISHED_COUNT, id=workflow_id) >= most:
         raise TooMany(f"The workflow already has {most} unfinished runs, which is its max_active_runs.")
-
-
-def finish(tx: Tx, run: Row, error: Failure | None, output: Any) -> str:
-    """Returns the final status. Stop wins over whatever the workflow concluded."""
-    status: str = ("failed" if error else "success") if run.status in ACTIVE else run.status
-    if run.end is None:
-        stored = error and {**asdict(error), "message": _whole_message(tx, run.id, error)}
-        update(tx, run.id, status=status, end=tx.now, error=run.error or stored, output=output, stalled=None)
-    return status
-
-
-def _whole_message(tx: Tx, run_id: int, error: Failure) -> str:
-    """Temporal's history holds only the start of a long message."""
-    statement = select(executions.c.message).where(executions.c.run_id == run_id, executions.c.path == error.path)
-    message: str | None = tx.scalar(statement.order_by(executions.c.attempt.desc()))
-    return message if message and message.startswith(error.message) else error.message
 
 
 def started_and_unfinished(tx: Tx, temporal_ids: Sequence[str] | None = None) -> Sequence[Row]:

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, select
 from store import changes
 from store.people.events import Actor, record
 from store.resources.revisions import graph_of
-from store.runs import approvals, executions, outbox, runs
+from store.runs import approvals, children, ending, executions, outbox, runs
 from store.tables import executions as execution_table
 from store.tables import tasks as task_table
 from store.tasks import endings
@@ -39,7 +39,7 @@ def abandon(tx: Tx, run_id: int) -> None:
     """Kill all that the run has, clean-up included. Its workflow will not be there to finish it."""
     runs.update(tx, run_id, abandoned=True, stalled=None)
     _cut_off(tx, run_id, force=True)
-    endings.end_abandoned_run(tx, run_id)
+    ending.end_if_abandoned(tx, run_id)
 
 
 def lose_run(tx: Tx, run_id: int, cause: str) -> None:
@@ -78,13 +78,6 @@ def give_up(tx: Tx, execution: Row, failed: Failed) -> Row:
     return executions.fail(tx, execution.id, failed)
 
 
-def processes_are_dead(tx: Tx, run_id: int, execution_ids: Sequence[int] | None = None) -> bool:
-    statement = select(task_table.c.id).where(task_table.c.run_id == run_id, task_table.c.end.is_(None))
-    if execution_ids is not None:
-        statement = statement.where(task_table.c.execution_id.in_(execution_ids))
-    return tx.first(statement.limit(1)) is None
-
-
 def _cut_off(tx: Tx, run_id: int, *chosen: ColumnElement[bool], force: bool = False) -> None:
     statement = execution_table.update().where(execution_table.c.run_id == run_id, executions.UNFINISHED, *chosen)
     ids = tx.scalars(statement.values(status="stopped", end=tx.now).returning(execution_table.c.id))
@@ -101,3 +94,6 @@ def _release(tx: Tx, run_id: int, execution_ids: Sequence[int], *, force: bool) 
     approvals.reject_pending(tx, run_id, execution_ids)
     for task in tx.all(select(task_table).where(task_table.c.execution_id.in_(execution_ids), TASK_UNFINISHED)):
         endings.request_stop(tx, task, force=force)
+    for child in children.of_executions(tx, execution_ids):
+        if child.end is None and not child.abandoned:
+            stop_run(tx, Actor(project_id=child.project_id), child, force=force)

@@ -8,6 +8,7 @@ from sqlalchemy import select
 from store import changes, secrets
 from store.people.events import Actor, record
 from store.runs import executions, runs
+from store.runs.ending import end_if_abandoned
 from store.tables import tasks
 from store.tasks import logs, rows
 from store.tasks.statuses import QUEUED, UNFINISHED, status_in
@@ -53,17 +54,10 @@ def finish(tx: Tx, task_id: int, ending: Ending, log_offset: int = 0, log: bytes
         executions.deliver(tx, task.execution_id, None)
         tx.announce(changes.task_ended(task.execution_id))
     if task.run_id and task.stop:
-        end_abandoned_run(tx, task.run_id)
+        end_if_abandoned(tx, task.run_id)
     if tx.first(_ANY_QUEUED):
         tx.announce(changes.QUEUE)
     return None if ending.reason else task
-
-
-def end_abandoned_run(tx: Tx, run_id: int) -> None:
-    run = runs.by_id(tx, run_id)
-    alive = select(tasks.c.id).where(tasks.c.run_id == run_id, UNFINISHED).limit(1)
-    if run and run.abandoned and run.end is None and not tx.first(alive):
-        runs.update(tx, run_id, end=tx.now)
 
 
 def request_stop(tx: Tx, task: Row, *, force: bool) -> None:

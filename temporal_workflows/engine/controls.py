@@ -8,32 +8,38 @@ from temporalio import workflow
 from temporal_workflows.engine.flow import Opener, RunningFlow
 from temporal_workflows.engine.messages import Closing, Progress, Step
 from temporal_workflows.engine.run_state import RunState
-from temporal_workflows.engine.stopping import stop_all, uninterrupted
+from temporal_workflows.engine.stopping import followed_by, stop_all, uninterrupted
 from temporal_workflows.nodes.config import parsed_config
 from temporal_workflows.nodes.contract import MESSAGE_LENGTH_IN_HISTORY, Control, Failed, Failure, as_failed
 from temporal_workflows.nodes.results import storable, storable_or_none, timed_out
 
 
-async def run_control(run: RunState, opener: Opener, control: type[Control], step: Step, config: Any) -> Progress:
-    flow = RunningFlow(run, opener, control, step)
+async def run_control(run: RunState, opener: Opener, control: type[Control], step: Step, opened: Progress) -> Progress:
+    flow = RunningFlow(run, opener, control, step, opened.callback_url)
     try:
-        result = await _within_timeout(flow, control, config, opener.node.timeout_seconds)
+        result = await _within_timeout(flow, control, opened.value, opener.node.timeout_seconds)
         closing = Closing(step, None, storable(result))
-    except Exception as error:
+    except (Exception, asyncio.CancelledError) as error:
+        # A cancellation that nobody asked for is the node's own fault, and must not pass for a stop.
+        if isinstance(error, asyncio.CancelledError) and _is_being_stopped(run, step):
+            raise
         failed = as_failed(error)
         failure = Failure(failed.origin or step.path, failed.reason, failed.message[:MESSAGE_LENGTH_IN_HISTORY])
         closing = Closing(step, failure, storable_or_none(failed.result))
     return await uninterrupted(asyncio.create_task(run.store.close(closing)))
 
 
+def _is_being_stopped(run: RunState, step: Step) -> bool:
+    task = asyncio.current_task()
+    return bool(task and task.cancelling()) or run.halted or run.is_over_for(cleanup=step.cleanup)
+
+
 async def _within_timeout(flow: RunningFlow, control: type[Control], config: Any, seconds: int | None) -> Any:
+    running = followed_by(_run(flow, control, config), flow.close)
     if seconds is None:
-        return await _run(flow, control, config)
-    work = asyncio.create_task(_run(flow, control, config))
-    try:
-        finished, _ = await workflow.wait([work], timeout=seconds)
-    finally:
-        await stop_all([work])
+        return await running
+    work = asyncio.create_task(running)
+    finished, _ = await followed_by(workflow.wait([work], timeout=seconds), lambda: stop_all([work]))
     if not finished:
         raise timed_out(seconds)
     return work.result()
@@ -44,5 +50,3 @@ async def _run(flow: RunningFlow, control: type[Control], config: Any) -> Any:
         return await control().run(flow, parsed_config(control, config))
     except (SystemExit, KeyboardInterrupt) as error:
         raise Failed(f"The node raised {type(error).__name__}.", reason="error") from error
-    finally:
-        await flow.close()

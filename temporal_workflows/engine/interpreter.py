@@ -30,7 +30,7 @@ class Interpreter:
         schedule = Schedule(self._shape, self._any_joins, frame.branch)
         running: dict[asyncio.Task[Outcome], PlannedNode] = {}
         finished: asyncio.Queue[asyncio.Task[Outcome]] = asyncio.Queue()
-        starts, status, error = schedule.begin(), "success", None
+        starts, cut_short, error = schedule.begin(), False, None
         try:
             while starts or running:
                 for start in starts:
@@ -40,17 +40,18 @@ class Interpreter:
                 task = await finished.get()
                 node, outcome = running.pop(task), _STOPPED if task.cancelled() else task.result()
                 if outcome.status == "stopped":
-                    status = "stopped"
+                    cut_short = True
                 elif not node.allow_failure:
                     error = error or outcome.error
                 if frame.branch is None:
                     self._run.fail(error)
                 starts = schedule.finish(node.id, outcome.status)
-        finally:
+        except asyncio.CancelledError:
             await stop_all(running)
+            raise
         if error:
             return Outcome("failed", error, frame.prefix)
-        return Outcome("stopped" if status == "stopped" else "success", path=frame.prefix)
+        return Outcome("stopped" if cut_short else "success", path=frame.prefix)
 
     async def _run_node(self, start: Start, frame: Frame) -> Outcome:
         node = self._nodes[start.node]
@@ -68,12 +69,13 @@ class Interpreter:
 
     async def _attempt(self, node: PlannedNode, step: Step, opener: Opener | None) -> Outcome:
         store = self._run.store
+        self._run.count()
         driver = StepDriver(self._run, step, store.quick_lane if opener or node.waits else store.work_lane)
         async with driver.cut_off_if_stopped():
             progress = await driver.drive()
             if opener and progress.status == "running":
                 control = self._types[node.control or ""]
                 assert issubclass(control, Control)
-                progress = await run_control(self._run, opener, control, step, progress.value)
+                progress = await run_control(self._run, opener, control, step, progress)
         assert progress.status not in ("running", "waiting")
         return Outcome(progress.status, progress.error, step.path)

@@ -39,6 +39,21 @@ class Topology:
 
 
 @dataclass(frozen=True)
+class Call:
+    """An action that a control node runs: `<module>:<class>`, or one of the names below."""
+
+    action: str
+    config: dict[str, Any]
+
+
+EVALUATE, KEEP, WAIT, CHILD = "evaluate", "keep", "wait", "child"
+
+
+def action_name(action: type[Any]) -> str:
+    return f"{action.__module__}:{action.__qualname__}"
+
+
+@dataclass(frozen=True)
 class Step:
     """One attempt at one node in one pass. With the run, `path` and `attempt` are its key in SQL."""
 
@@ -49,7 +64,9 @@ class Step:
     started_by: int | None = None
     """The edge that fired last. It is fixed here, so that a retry at an `any` join sees no later parent."""
     cleanup: bool = False
-    scopes: dict[str, Any] = field(default_factory=dict)
+    scopes: dict[str, dict[str, Any] | str] = field(default_factory=dict)
+    """By opener, its locals, or for large ones the path of the execution that keeps them."""
+    call: Call | None = None
 
 
 @dataclass(frozen=True)
@@ -61,7 +78,8 @@ class Progress:
     run_over: bool = False
     """The store refuses this run any more work."""
     value: Any = None
-    """A control node's rendered config."""
+    """A control node's rendered config, or the result of a call."""
+    callback_url: str | None = None
 
 
 @dataclass(frozen=True)

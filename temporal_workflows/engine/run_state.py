@@ -31,6 +31,12 @@ class RunState:
     def fail(self, error: Failure | None) -> None:
         self.error = self.error or error
 
+    def end(self, error: Failure | None, output: Any) -> None:
+        """The first ending stands. It cannot erase a failure of the main flow."""
+        if not self.is_over_for(cleanup=False):
+            self.halted, self.output = True, output
+            self.fail(error)
+
     def is_over_for(self, *, cleanup: bool) -> bool:
         # The SDK can swallow a cancel that lands with a completion, so ask for it each time.
         stopping = self.halted or workflow.cancellation_reason() is not None

@@ -17,7 +17,6 @@ class StepDriver:
 
     async def drive(self) -> Progress:
         """Returns once an action has ended, or a control node is open and ready to run."""
-        self._run.count()
         with self._run.waiters.listening(self._step.path) as woken:
             while (progress := await self._advance()).status == "waiting":
                 await wait_for_wake(woken, progress.wait_seconds, self._step.path)

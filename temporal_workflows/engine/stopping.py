@@ -1,7 +1,7 @@
 """Stopping is asyncio's cancellation. These let the tidying that follows it run to its end."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Container, Iterable
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -20,10 +20,22 @@ async def uninterrupted(work: asyncio.Future[T]) -> T:
     return work.result()
 
 
-async def stop_all(tasks: Iterable[asyncio.Task[Any]]) -> None:
-    """Cancel in the given order, and return once each has finished stopping."""
+async def stop_all(tasks: Iterable[asyncio.Task[Any]], spare: Container[asyncio.Task[Any]] = ()) -> None:
+    """Cancel in the given order, and return once each has finished. Those to spare are only waited for."""
     unfinished = [task for task in tasks if not task.done()]
     for task in unfinished:
-        task.cancel()
+        if task not in spare:
+            task.cancel()
     if unfinished:
         await uninterrupted(asyncio.gather(*unfinished, return_exceptions=True))
+
+
+async def followed_by(work: Awaitable[T], tidy: Callable[[], Awaitable[Any]]) -> T:
+    """`try` and `finally`, but for a workflow that is dropped from memory, where nothing can be awaited."""
+    try:
+        result = await work
+    except (Exception, asyncio.CancelledError):
+        await tidy()
+        raise
+    await tidy()
+    return result

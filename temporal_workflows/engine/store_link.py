@@ -1,6 +1,7 @@
 """The workflow's only way to the store: a few activities, each safe to repeat."""
 
 import asyncio
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -8,7 +9,8 @@ from temporalio import workflow
 from temporalio.common import RetryPolicy
 
 from temporal_workflows.engine import messages
-from temporal_workflows.engine.messages import Closing, Progress, RunEnding, Step, Topology
+from temporal_workflows.engine.messages import Call, Closing, Progress, RunEnding, Step, Topology
+from temporal_workflows.values.json_values import size
 
 HEARTBEAT_TIMEOUT = timedelta(seconds=10)
 _RETRY = RetryPolicy(initial_interval=timedelta(seconds=0.5), maximum_interval=timedelta(seconds=3))
@@ -16,6 +18,7 @@ _NO_DEADLINE = timedelta(days=36_500)
 
 # Temporal allows 2,000 pending activities, and 4 MiB of commands from one workflow task.
 _LANE_WIDTH = 500
+_BULKY_BYTES = 1024
 _BULKY_LANE_WIDTH = 4
 _CUT_OFF_BATCH = 200
 
@@ -35,6 +38,12 @@ class StoreLink:
         self._to_cut: list[Step] = []
         self._cutting: asyncio.Task[None] | None = None
 
+    def lane_for(self, value: Any, *, quick: bool = True) -> asyncio.Semaphore:
+        """For an activity that carries a value."""
+        if size(value) > _BULKY_BYTES:
+            return self._bulky_lane
+        return self.quick_lane if quick else self.work_lane
+
     def load(self) -> asyncio.Future[Topology]:
         return _start(messages.LOAD_RUN, self.run_id, Topology)
 
@@ -42,7 +51,7 @@ class StoreLink:
         return _start(messages.ADVANCE_NODE, step, Progress, step.path)
 
     async def close(self, closing: Closing) -> Progress:
-        async with self._bulky_lane:
+        async with self.lane_for(closing.result):
             progress: Progress = await _start(messages.CLOSE_CONTROL, closing, Progress, closing.step.path)
             return progress
 
@@ -51,7 +60,7 @@ class StoreLink:
         if self._cutting is None or len(self._to_cut) == _CUT_OFF_BATCH:
             self._to_cut = []
             self._cutting = asyncio.create_task(self._cut_off_batch(self._to_cut))
-        self._to_cut.append(Step(step.run_id, step.node_id, step.path, step.attempt, cleanup=step.cleanup))
+        self._to_cut.append(replace(step, scopes={}, call=step.call and Call(step.call.action, {})))
         return self._cutting
 
     async def _cut_off_batch(self, steps: list[Step]) -> None:

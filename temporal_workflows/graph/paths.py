@@ -5,6 +5,10 @@ def pass_prefix(opener_path: str, label: str, index: int) -> str:
     return f"{opener_path}/{label}[{index}]/"
 
 
+def call_path(control_path: str, index: int) -> str:
+    return f"{control_path}#{index}"
+
+
 def prefix_of(path: str, depth: int) -> str:
     """The prefix that `path` shares with its neighbours in the enclosing pass at this depth."""
     return "".join(f"{part}/" for part in path.split("/")[: 2 * depth])

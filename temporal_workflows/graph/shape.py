@@ -77,12 +77,3 @@ class Shape:
     def bit(self) -> dict[int, int]:
         """A set of nodes is a sum of these, which keeps set algebra on 2,000 nodes cheap."""
         return {node: 1 << position for position, node in enumerate(self.order)}
-
-    @cached_property
-    def inside(self) -> dict[int, int]:
-        """For each node, the set of the nodes in its branches, to any depth."""
-        inside = dict.fromkeys(self.order, 0)
-        for node in reversed(self.order):
-            if branch := self.branch_of[node]:
-                inside[branch.opener] |= self.bit[node] | inside[node]
-        return inside

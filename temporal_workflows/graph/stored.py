@@ -1,14 +1,17 @@
-"""A saved revision, indexed for running it and for showing its runs."""
+"""A workflow with its node types, indexed for checking it, running it and showing its runs."""
 
 from functools import cached_property
 from typing import Any
 
 from temporal_workflows.engine.messages import PlannedNode, Topology
-from temporal_workflows.graph.model import Workflow
+from temporal_workflows.graph.model import Edge, Workflow
 from temporal_workflows.graph.shape import Branch, Link, Shape
+from temporal_workflows.graph.structure import broken_end
+from temporal_workflows.graph.visibility import Visibility
 from temporal_workflows.marks import references
 from temporal_workflows.nodes.config import written_config
-from temporal_workflows.nodes.contract import Control, NodeTypes, runs
+from temporal_workflows.nodes.contract import Control, NodeTypes, as_control, runs
+from temporal_workflows.values.placeholders import Templated, templated
 
 
 class Graph:
@@ -19,14 +22,36 @@ class Graph:
         self.any_joins = {node.id for node in workflow.nodes if node.convergence_mode == "any"}
 
     @cached_property
+    def sound_edges(self) -> dict[int, Edge]:
+        """By position. In a saved graph that is all of them."""
+        edges = enumerate(self.workflow.edges)
+        return {index: edge for index, edge in edges if not broken_end(edge, self.nodes, self.types)}
+
+    @cached_property
     def shape(self) -> Shape:
-        running = [node.id for node in self.workflow.nodes if runs(self.types.get(node.kind))]
-        return Shape(running, [Link.of(edge) for edge in self.workflow.edges])
+        running = [node.id for node in self.nodes.values() if runs(self.types.get(node.kind))]
+        return Shape(running, [Link.of(edge) for edge in self.sound_edges.values()])
+
+    @cached_property
+    def visibility(self) -> Visibility:
+        return Visibility(self.shape, {node: self.control(node) for node in self.shape.order})
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        """By key, of the nodes that have a place in the order."""
+        return {self.nodes[node].key: node for node in self.shape.order}
+
+    @cached_property
+    def templated(self) -> dict[int, list[Templated]]:
+        """For each node, the values of its config that hold placeholders."""
+        return {
+            node: templated(config, self.types[self.nodes[node].kind].Config) for node, config in self.configs.items()
+        }
 
     @cached_property
     def configs(self) -> dict[int, dict[str, Any]]:
         """Each node's config as it was written, for the nodes whose type is installed."""
-        known = (node for node in self.workflow.nodes if node.kind in self.types)
+        known = (node for node in self.nodes.values() if node.kind in self.types)
         return {node.id: written_config(node, self.types[node.kind]) for node in known}
 
     @cached_property
@@ -40,8 +65,11 @@ class Graph:
         return Topology([self._planned(node) for node in self.shape.incoming], list(self.shape.links))
 
     def in_cleanup(self, branch: Branch) -> bool:
-        opener = self.types.get(self.nodes[branch.opener].kind)
-        return bool(opener and issubclass(opener, Control) and branch.label in opener.cleanup_branches)
+        opener = self.control(branch.opener)
+        return bool(opener and branch.label in opener.cleanup_branches)
+
+    def control(self, node_id: int) -> type[Control] | None:
+        return as_control(self.types.get(self.nodes[node_id].kind))
 
     def fired_edges(self, node_id: int, started_by: int | None) -> list[int]:
         """The edges that can have fired when a node starts: all of them, or for `any`, one parent's."""
@@ -57,7 +85,7 @@ class Graph:
         return PlannedNode(
             node.id,
             node.key,
-            control=node.kind if node_type and issubclass(node_type, Control) else None,
+            control=node.kind if as_control(node_type) else None,
             waits=bool(node_type and node_type.waits),
             any_join=node.id in self.any_joins,
             allow_failure=node.allow_failure,

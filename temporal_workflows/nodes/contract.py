@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, ClassVar, Generic, Literal, Protocol
+from typing import Any, ClassVar, Generic, Literal, Protocol, get_args
 
 from pydantic import BaseModel
 from typing_extensions import TypeVar
 
+from temporal_workflows.errors import SignalboxError
 from temporal_workflows.graph.model import Edge, Node, Problem, Workflow
 
 Reason = Literal["failed", "error", "rejected", "timeout", "lost"]
@@ -50,6 +51,8 @@ class Failed(Exception):
         super().__init__(self.message)
         self.result = result
         self.reason = cause.reason if isinstance(cause, Failure) else reason
+        if self.reason not in get_args(Reason):
+            raise ValueError(f"a reason is one of {', '.join(get_args(Reason))}")
         self.origin = cause.path if isinstance(cause, Failure) else None
 
 
@@ -93,6 +96,9 @@ class Site:
     """By position in the workflow's `edges`."""
     branches: list[str]
     project: Project
+    workflow_id: int | None
+    """None for a workflow that has not been saved."""
+    in_cleanup: bool
 
     def problem(self, message: str, *, edge_index: int | None = None) -> Problem:
         return Problem(message=message, node_id=self.node.id, edge_index=edge_index)
@@ -113,6 +119,13 @@ class NodeType:
     """Its failure is somebody's "no": it is never retried, and has no place in a clean-up branch."""
     exchanges_outputs: ClassVar[bool] = False
     """It takes the outputs on its incoming edges and gives its own. Every other node hands them on."""
+    takes_callbacks: ClassVar[bool] = False
+    """Each execution has a callback URL. That is the default for an action."""
+
+    @classmethod
+    def result_model(cls, config: Mapping[str, Any]) -> type[Any] | None:
+        """The shape of this node's result, for the variable picker."""
+        return cls.Result
 
     @classmethod
     def is_available(cls, placement: Placement) -> bool:
@@ -132,6 +145,20 @@ class Context(Protocol):
     def idempotency_key(self) -> str:
         """The same each time this attempt runs, and different for every other."""
 
+    @property
+    def callback_url(self) -> str:
+        """Takes one POST, whose JSON becomes the `event` of `resume`. It works before `run` has returned."""
+
+    @property
+    def upstream(self) -> Mapping[str, Any]:
+        """The results of the nodes whose edges started this one, by key."""
+
+    async def secret(self, name: str) -> str:
+        """The password, string or private key of the project's key with this name.
+
+        It is masked in whatever the action returns or raises.
+        """
+
 
 ContextT = TypeVar("ContextT", default=Context)
 
@@ -141,8 +168,9 @@ class Action(NodeType, Generic[ContextT]):
 
     idempotent: ClassVar[bool] = False
     """Whether `run` and `resume` may be repeated after a crash. If not, the node fails as `lost`."""
-    takes_callbacks: ClassVar[bool] = True
-    """Whether a POST to the execution's callback URL is an event for `resume`."""
+    takes_callbacks = True
+    reads_upstream: ClassVar[bool] = True
+    """Turn it off to spare each execution the loading of `ctx.upstream`."""
     keeps_own_time: ClassVar[bool] = False
     """It applies the node's `timeout_seconds` itself, because it may queue before it begins."""
 
@@ -150,6 +178,11 @@ class Action(NodeType, Generic[ContextT]):
         super().__init_subclass__()
         if "resume" in vars(cls) and "waits" not in vars(cls):
             cls.waits = True
+
+    @classmethod
+    def is_repeatable(cls, config: Mapping[str, Any]) -> bool:
+        """For a type that is `idempotent` with some configs only."""
+        return cls.idempotent
 
     async def run(self, ctx: ContextT, config: Any) -> Any:
         """Return any JSON value or a `Suspend`, or raise `Failed`."""
@@ -173,6 +206,28 @@ class Flow(Protocol):
         Cancelling the call stops the pass. Passes still going when the node ends are stopped too.
         """
 
+    async def evaluate(self, expression: str, *, within: Outcome | None = None) -> Any:
+        """The value of a CEL expression at this node, or at the end of one of its passes."""
+
+    async def call(self, action: type[Action[Any]], /, **config: Any) -> Any:
+        """Run an action and return its result. Its failure is raised as `Failed`."""
+
+    async def sleep(self, duration: timedelta | float) -> None:
+        """A durable timer."""
+
+    @property
+    def callback_url(self) -> str:
+        """For a type that sets `takes_callbacks`."""
+
+    async def wait(self, timeout: timedelta | None = None) -> Any:
+        """Wait for the one POST to `callback_url`, and return its JSON. Running out of time raises `Failed`."""
+
+    async def child(self, workflow_id: int, inputs: Mapping[str, Any] | None = None) -> Any:
+        """Run another workflow and return its output. The id must be in a field marked `refers_to("workflow")`."""
+
+    async def end(self, status: Literal["success", "failed"] = "success", output: Any = None) -> None:
+        """End the run: nothing more starts, what is running is stopped, and clean-up branches run."""
+
 
 class Control(NodeType):
     """A node that runs in the workflow and steers branches. It is replayed, so it must be deterministic."""
@@ -181,6 +236,12 @@ class Control(NodeType):
     """The labels that its edges may have. None allows any."""
     cleanup_branches: ClassVar[tuple[str, ...]] = ()
     """Branches that still run, and run to their end, when the node is stopped."""
+    private_branches: ClassVar[tuple[str, ...]] = ()
+    """Branches whose results later nodes cannot read, such as a body that runs for each item."""
+    branches_in_order: ClassVar[bool] = False
+    """Each branch runs after those listed before it, and may read their results."""
+    branch_locals: ClassVar[Mapping[str, type[BaseModel]]] = {}
+    """By label, what is passed to a branch, for the variable picker."""
 
     async def run(self, flow: Flow, config: Any) -> Any:
         """Return any JSON value, or raise `Failed`."""
@@ -188,6 +249,10 @@ class Control(NodeType):
 
 
 NodeTypes = Mapping[str, type[NodeType]]
+
+
+def as_control(node_type: type[NodeType] | None) -> type[Control] | None:
+    return node_type if node_type and issubclass(node_type, Control) else None
 
 
 def runs(node_type: type[NodeType] | None) -> bool:
@@ -199,4 +264,6 @@ def as_failed(error: BaseException) -> Failed:
     """Any exception fails its node and nothing more."""
     if isinstance(error, Failed):
         return error
+    if isinstance(error, SignalboxError):
+        return Failed(str(error), reason="error")
     return Failed(f"{type(error).__name__}: {error}".removesuffix(": "), reason="error")

@@ -1,12 +1,14 @@
 """Turns what a node returned into what is stored."""
 
+from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 from pydantic_core import to_json
 
 from temporal_workflows import limits
 from temporal_workflows.errors import Invalid
-from temporal_workflows.nodes.contract import Failed
+from temporal_workflows.nodes.contract import Action, Failed, Suspend
 from temporal_workflows.values.json_values import kilobytes, parse_json
 
 
@@ -31,3 +33,15 @@ def storable_or_none(result: Any) -> Any:
 
 def timed_out(seconds: float) -> Failed:
     return Failed(f"The node timed out after {seconds:.0f} s.", reason="timeout")
+
+
+def outcome_of(action: type[Action[Any]], returned: Any) -> Any:
+    """What `run` or `resume` returned, as a result or a `Suspend` that can be stored."""
+    if not isinstance(returned, Suspend):
+        return storable(returned)
+    if action.resume is Action.resume:
+        raise Failed(f'The node type "{action.__name__}" suspended, and has no `resume` method.', reason="error")
+    for duration in (returned.timeout, returned.resume_after):
+        if duration is not None and abs(duration) > timedelta(seconds=limits.SECONDS):
+            raise Failed("A node cannot wait for more than ten years.", reason="error")
+    return replace(returned, state=storable(returned.state, "The node's state"), why=storable(str(returned.why)))

@@ -39,11 +39,18 @@ def deliver(
     offers: Sequence[Offer],
     survey_inputs: Sequence[SurveyInput],
     run_inputs: Mapping[str, Any],
+    node_inputs: Mapping[str, Any] | None = None,
 ) -> Delivery:
-    """An explicit edge beats a workflow variable, which beats a by-name edge. The earlier edge wins a tie."""
+    """In order of priority: the node's inputs, an explicit edge, a workflow variable, a by-name edge.
+
+    The earlier edge wins a tie. Only the node's inputs have no fallback: one that does not fit fails the task.
+    """
     delivery = Delivery()
     for variable in survey:
-        if variable.type != "secret":
+        if (value := (node_inputs or {}).get(variable.name)) is not None:
+            delivery.values[variable.name] = value
+            delivery.log.append(f'Input "{variable.name}" <- the node\'s inputs')
+        elif variable.type != "secret":
             candidates = [
                 *_explicit(variable.name, offers),
                 *_from_workflow(variable.name, survey_inputs, run_inputs),
@@ -83,7 +90,8 @@ def _from_workflow(
 
 def _by_name(name: str, offers: Sequence[Offer]) -> Iterator[_Candidate]:
     for offer in offers:
-        if offer.edge.input_mode != "explicit" and name in offer.outputs:
+        # As in Semaphore, an output with a hyphen in its name is delivered only by a mapping.
+        if offer.edge.input_mode != "explicit" and name in offer.outputs and "-" not in name:
             yield _output(offer, name)
 
 

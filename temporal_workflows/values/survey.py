@@ -19,7 +19,7 @@ class Choice(Wire):
 
 
 class SurveyVar(Wire):
-    name: Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", max_length=255)]
+    name: Annotated[str, Field(pattern=r"^[^\W\d][\w-]*$", max_length=255)]
     title: Line = ""
     description: Text | None = None
     required: bool = False

@@ -2,7 +2,8 @@
 
 import base64
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 from urllib.parse import quote, quote_plus
 
 MASK = b"********"
@@ -77,3 +78,19 @@ def _unfinished_from(data: bytes, secret: bytes) -> int:
 
 def masked(text: str, secrets: Iterable[str]) -> str:
     return Masker(printed_forms(secrets)).feed(text.encode(errors="replace"), last=True).decode()
+
+
+def masked_value(value: Any, secrets: Sequence[str]) -> Any:
+    """Masks every text in a JSON value."""
+    if not secrets:
+        return value
+    masker = Masker(printed_forms(secrets))
+
+    def mask(item: Any) -> Any:
+        if isinstance(item, dict):
+            return {mask(name): mask(inner) for name, inner in item.items()}
+        if isinstance(item, list):
+            return [mask(inner) for inner in item]
+        return masker.feed(item.encode(), last=True).decode() if isinstance(item, str) else item
+
+    return mask(value)

@@ -5,10 +5,10 @@ import json
 import os
 import socket
 import subprocess
-import sys
 from contextlib import suppress
 
 from activities.runner.process import launcher
+from activities.runner.process.interpreter import python_module
 from activities.runner.process.supervisor import Command
 
 _MOST_IDLE = 32
@@ -77,18 +77,15 @@ class Supervisors:
 
 def _start_launcher() -> tuple[subprocess.Popen[bytes], socket.socket]:
     ours, theirs = socket.socketpair()
-    # A task can read its parent's environment, so the server's own stays out of it.
-    env = {name: os.environ[name] for name in ("LD_LIBRARY_PATH", "PYTHONHOME") if name in os.environ}
+    argv, options = python_module(launcher.__name__)
     with theirs:
         process = subprocess.Popen(
-            [sys.executable, "-X", "utf8", "-m", launcher.__name__, str(theirs.fileno())],
-            env={**env, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-            cwd="/",
+            [*argv, str(theirs.fileno())],
             pass_fds=[theirs.fileno()],
             stdin=subprocess.DEVNULL,
             # A supervisor that kept the server's output open would hold up whoever reads that.
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,
+            **options,
         )
     return process, ours

@@ -1,0 +1,82 @@
+"""An evaluator process. It reads `[expression, variables]` and writes `{"value"}` or `{"error"}`, a line each."""
+
+import json
+import re
+import resource
+import signal
+import sys
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+from typing import Any
+
+import cel
+from cel.stdlib import STDLIB_FUNCTIONS
+
+from temporal_workflows import limits
+
+_WHOLE_NUMBERS = range(-(2**63), 2**63)
+
+
+def chunk(items: list[Any], size: int) -> list[list[Any]]:
+    if not isinstance(items, list) or type(size) is not int or size < 1:
+        raise ValueError("it takes a list and a size of at least 1")
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+_FUNCTIONS: dict[str, Any] = {**STDLIB_FUNCTIONS, "chunk": chunk, "now": lambda: datetime.now(UTC)}
+_compile = lru_cache(256)(cel.compile)
+
+
+def _whole_number(digits: str) -> int:
+    """CEL would round a larger one to a float, and say nothing."""
+    if int(digits) not in _WHOLE_NUMBERS:
+        raise OverflowError("it reads a whole number that does not fit CEL's 64 bits")
+    return int(digits)
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, datetime):
+        return value.isoformat().replace("+00:00", "Z")
+    if isinstance(value, timedelta):
+        return f"{value.total_seconds():f}".rstrip("0").rstrip(".") + "s"
+    if isinstance(value, cel.OptionalValue):
+        return value.or_value(None)
+    raise TypeError(f"its value holds {type(value).__name__}, which JSON cannot")
+
+
+def _missing_path(expression: str, key: str) -> str:
+    """CEL names only the last step."""
+    step = rf"""(?:\s*\.\s*{re.escape(key)}\b|\[\s*["']{re.escape(key)}["']\s*\])"""
+    found = re.search(rf"""\b[A-Za-z_]\w*(?:\.\w+|\[[^\[\]]*\])*?{step}""", expression)
+    return f"the path {found[0] if found else key} is missing"
+
+
+def answer(request: str) -> str:
+    expression = ""
+    try:
+        expression, variables = json.loads(request, parse_int=_whole_number)
+        value = _compile(expression).execute(cel.Context(variables, _FUNCTIONS))
+        # CEL's maps have no order, and a result must not change from one run to the next.
+        text = json.dumps(
+            value, default=_as_json, allow_nan=False, sort_keys=True, separators=(",", ":"), ensure_ascii=False
+        )
+        if len(text.encode()) > limits.RESULT_BYTES:
+            raise ValueError(f"its value is larger than the limit of {limits.RESULT_BYTES // limits.KB} KB")
+        return f'{{"value":{text}}}'
+    except KeyError as error:
+        return json.dumps({"error": _missing_path(expression, str(error.args[0]))})
+    except Exception as error:
+        return json.dumps({"error": str(error)[:500] or type(error).__name__})
+
+
+def main() -> None:
+    resource.setrlimit(resource.RLIMIT_DATA, (limits.EXPRESSION_MEMORY, limits.EXPRESSION_MEMORY))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    for request in sys.stdin:
+        # The default action ends this process, even inside the library and after the server has died.
+        signal.setitimer(signal.ITIMER_PROF, limits.EXPRESSION_SECONDS)
+        print(answer(request), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Outgoing HTTP, for the nodes that call other services."""

@@ -1,0 +1,101 @@
+"""Sends one request, following redirects without its credentials, and reads a response of bounded size."""
+
+import ssl
+from functools import cache
+from typing import Any, NamedTuple
+
+import httpx
+
+from activities.http.addresses import resolve
+from temporal_workflows import limits
+from temporal_workflows.errors import Invalid
+from temporal_workflows.nodes.contract import Failed
+from temporal_workflows.values.json_values import kilobytes, parse_json
+
+_REDIRECTS = 5
+_CONNECT_SECONDS = 10
+# Any other header of the user's may hold a token.
+_HEADERS_THAT_FOLLOW = ("accept", "content-type", "user-agent")
+
+
+class Request(NamedTuple):
+    method: str
+    url: httpx.URL
+    headers: httpx.Headers
+    content: bytes | None
+
+
+@cache
+def _trust() -> ssl.SSLContext:
+    return ssl.create_default_context()
+
+
+async def send(request: Request, authorization: str | None) -> dict[str, Any]:
+    """Returns `status`, `headers` and `body`."""
+    for _ in range(_REDIRECTS + 1):
+        headers = request.headers.copy()
+        if authorization:
+            headers["Authorization"] = authorization
+        response, body = await _exchange(request._replace(headers=headers))
+        if not response.has_redirect_location:
+            return {"status": response.status_code, "headers": dict(response.headers), "body": _decoded(response, body)}
+        request, authorization = _redirected(request, response), None
+    raise Failed(f"The request was redirected more than {_REDIRECTS} times.", reason="error")
+
+
+def _redirected(request: Request, response: httpx.Response) -> Request:
+    headers = httpx.Headers({name: request.headers[name] for name in _HEADERS_THAT_FOLLOW if name in request.headers})
+    url = request.url.join(response.headers["location"])
+    # As browsers do: 303 always becomes a GET, and 301 and 302 only turn a POST into one.
+    to_get = request.method != "HEAD" if response.status_code == 303 else request.method == "POST"
+    if to_get and response.status_code in (301, 302, 303):
+        headers.pop("content-type", None)
+        return Request("GET", url, headers, None)
+    return Request(request.method, url, headers, request.content)
+
+
+async def _exchange(request: Request) -> tuple[httpx.Response, bytes]:
+    url = request.url
+    if url.scheme not in ("http", "https") or not url.host:
+        raise Failed("The URL must begin with http:// or https:// and name a host.", reason="error")
+    host = url.raw_host.decode()
+    *others, last = await resolve(host)
+    request.headers.setdefault("Host", url.netloc.decode())
+    # The limit then counts bytes as they arrive, and a small compressed answer cannot fill the memory.
+    request.headers["Accept-Encoding"] = "identity"
+    timeout = httpx.Timeout(None, connect=_CONNECT_SECONDS)
+    async with httpx.AsyncClient(verify=_trust(), trust_env=False, timeout=timeout) as client:
+        for address in others:
+            try:
+                return await _exchange_at(client, request, host, address)
+            except (httpx.ConnectError, httpx.ConnectTimeout):
+                continue
+        return await _exchange_at(client, request, host, last)
+
+
+async def _exchange_at(
+    client: httpx.AsyncClient, request: Request, host: str, address: str
+) -> tuple[httpx.Response, bytes]:
+    url = request.url.copy_with(host=address)
+    options: dict[str, Any] = {"headers": request.headers, "content": request.content}
+    async with client.stream(request.method, url, extensions={"sni_hostname": host}, **options) as response:
+        body = b""
+        async for part in response.aiter_bytes():
+            body += part
+            if len(body) > limits.RESPONSE_BYTES:
+                limit = kilobytes(limits.RESPONSE_BYTES)
+                raise Failed(
+                    f"The response, with status {response.status_code}, is larger than the limit of {limit}.",
+                    reason="error",
+                )
+        return response, body
+
+
+def _decoded(response: httpx.Response, body: bytes) -> Any:
+    text = body.decode(response.encoding or "utf-8", errors="replace").removeprefix("\ufeff").replace("\0", "\ufffd")
+    if response.headers.get("content-type", "").partition(";")[0].strip().lower().endswith(("/json", "+json")):
+        try:
+            return parse_json(text)
+        except Invalid:
+            return text
+    return text

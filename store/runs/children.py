@@ -1,0 +1,31 @@
+"""Subflows: a run of its own, started by an execution of another."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import select
+
+from store.people.events import Actor
+from store.resources.catalog import load_snapshot
+from store.runs import executions, runs
+from store.tables import runs as run_table
+from store.transaction import Row, Tx
+from temporal_workflows.errors import Invalid
+
+
+def of_executions(tx: Tx, execution_ids: Sequence[int]) -> Sequence[Row]:
+    return tx.all(select(run_table).where(run_table.c.parent_execution_id.in_(execution_ids)))
+
+
+def start(tx: Tx, parent: Row, execution_id: int, workflow_id: int, inputs: Mapping[str, Any]) -> int:
+    """At most one for each execution. It has the parent's user, and the revision in the parent's snapshot."""
+    for child in of_executions(tx, [execution_id]):
+        return int(child.id)
+    if executions.is_over(tx, execution_id):
+        raise Invalid("The node was stopped before its subflow began.")
+    if (pinned := load_snapshot(tx, parent.snapshot).find("workflow", workflow_id)) is None:
+        raise Invalid(f"The workflow with the id {workflow_id} is not one that this run's nodes refer to.")
+    actor = Actor(parent.user_id, parent.username, parent.project_id)
+    return int(
+        runs.create(tx, actor, pinned, parent.snapshot, inputs, trigger="subflow", parent_execution_id=execution_id).id
+    )

@@ -1,0 +1,19 @@
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from temporal_workflows.nodes.contract import Control, Flow
+
+
+class End(Control):
+    """Ends the run from any depth, with a status and an output. `finally` branches run after it."""
+
+    kind, title, group = "end", "End", "control"
+
+    class Config(BaseModel):
+        status: Literal["success", "failed"] = "success"
+        output: Any = None
+
+    async def run(self, flow: Flow, config: Config) -> Any:
+        await flow.end(config.status, config.output)
+        return config.output

@@ -1,0 +1,31 @@
+"""Checks on save what a node will hand to a template or to a workflow."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from temporal_workflows.errors import Invalid
+from temporal_workflows.values.json_values import compact
+from temporal_workflows.values.placeholders import has_placeholder
+from temporal_workflows.values.survey import SurveyVar, coerce_given
+
+
+def target_faults(survey: Sequence[SurveyVar], targets: Iterable[str], owner: str) -> Iterator[str]:
+    types = {variable.name: variable.type for variable in survey}
+    for name, count in Counter(targets).items():
+        if name not in types:
+            yield f'{owner} has no survey variable "{name}".'
+        elif types[name] == "secret":
+            yield f'"{name}" is a secret, which cannot be handed to a task. Keep it in a variable group.'
+        elif count > 1:
+            yield f'The variable "{name}" is filled {count} times.'
+
+
+def input_faults(survey: Sequence[SurveyVar], inputs: Mapping[str, Any], owner: str) -> list[str]:
+    if faults := list(target_faults(survey, inputs, owner)):
+        return faults
+    try:
+        coerce_given(survey, {name: value for name, value in inputs.items() if not has_placeholder(compact(value))})
+    except Invalid as error:
+        return [str(error)]
+    return []
