@@ -38,6 +38,12 @@ class _Description:
 
     def job(self) -> Job:
         task, spec, template = self.task, self.spec, self.template
+        if template.is_terraform and template.task_params.override_backend:
+            # Not refused on save, so that a backup which has it can still be restored.
+            raise Invalid(
+                'The template has "override_backend", but Signalbox has no built-in state backend. '
+                "Move the state to a backend that the configuration names, and turn the option off."
+            )
         branch = spec.git_branch or template.git_branch
         job = Job(
             key=task.key,
@@ -146,8 +152,7 @@ class _Description:
             if resource := self.snapshot.find(kind, resource_id):
                 details |= {f"{kind}_id": resource_id, f"{kind}_name": resource.name}
         if template.type:
-            build = task.build_task_id and rows.by_id(self.tx, task.build_task_id)
-            details |= {"type": template.type, "incoming_version": build.version if build else None}
+            details |= {"type": template.type, "incoming_version": rows.incoming_version(self.tx, task)}
         if template.type == "build":
             details["target_version"] = task.version
         return details

@@ -7,7 +7,11 @@ from functools import cache
 from signalbox.programs import install
 
 PINS = {
+    "opentofu": "1.11.5",
+    "terraform": "1.15.5",
+    "terragrunt": "1.0.6",
     "openssh": "10.5p1",
+    "powershell": "7.6.6",
 }
 
 
