@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from temporalio import activity
-from temporalio.exceptions import ApplicationError
+from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from activities.engine.actions import ActionHost
 from activities.engine.turns import progress_of
@@ -37,6 +37,9 @@ def _heartbeats() -> Iterator[None]:
     timer = loop.call_later(HEARTBEAT_SECONDS, beat)
     try:
         yield
+    except asyncio.CancelledError:
+        # The worker is shutting down, or Temporal gave this try up. Neither is a fault, and the next try goes on.
+        raise ApplicationError("The worker let go of it.", category=ApplicationErrorCategory.BENIGN) from None
     finally:
         timer.cancel()
 

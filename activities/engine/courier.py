@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from datetime import timedelta
 
 from temporalio.client import Client
@@ -24,11 +24,18 @@ RPC_TIMEOUT = timedelta(seconds=10)
 _MOST_AT_ONCE = 200
 
 
+def is_workflow_gone(error: RPCError) -> bool:
+    """A missing namespace has the same status, and says nothing about the workflow."""
+    return error.status == RPCStatusCode.NOT_FOUND and "namespace" not in error.message.lower()
+
+
 class Courier:
     """Each run's messages go in order. Runs do not wait for each other."""
 
-    def __init__(self, db: Database, client: Client, task_queue: str) -> None:
-        self._db, self._client, self._task_queue = db, client, task_queue
+    def __init__(
+        self, db: Database, client: Client, task_queue: str, reconcile: Callable[[list[str]], Awaitable[None]]
+    ) -> None:
+        self._db, self._client, self._task_queue, self._reconcile = db, client, task_queue, reconcile
         self._deliveries: dict[int, asyncio.Task[None]] = {}
 
     async def run(self) -> None:
@@ -67,9 +74,10 @@ class Courier:
             if paths := [message.path for message in messages if message.action == "wake"]:
                 await handle.signal(WAKE_SIGNAL, paths, rpc_timeout=RPC_TIMEOUT)
         except RPCError as error:
-            # The workflow has closed. If its run has not, the reconciler sees to that.
-            if error.status != RPCStatusCode.NOT_FOUND:
+            if not is_workflow_gone(error):
                 raise
+            # Its run may still be open. A deleted workflow is in no list, so only the slow round would find it.
+            await self._reconcile([handle.id])
 
     async def _start(self, message: Row) -> None:
         try:

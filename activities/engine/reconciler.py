@@ -5,9 +5,9 @@ import logging
 from datetime import UTC, datetime, timedelta
 
 from temporalio.client import Client, WorkflowExecutionStatus
-from temporalio.service import RPCError, RPCStatusCode
+from temporalio.service import RPCError
 
-from activities.engine.courier import RPC_TIMEOUT
+from activities.engine.courier import RPC_TIMEOUT, is_workflow_gone
 from activities.loops import on_each_change
 from store.database import Database
 from store.people.events import Actor
@@ -37,14 +37,18 @@ class Reconciler:
             on_each_change(self._db, "round of open runs", self._check_each_open_run, _ROUND_SECONDS),
         )
 
+    async def check(self, temporal_ids: list[str]) -> None:
+        """Close the runs of these workflows, if they are open here and no longer in Temporal."""
+        for run in await self._db.read(runs.started_and_unfinished, temporal_ids):
+            await self._check(run)
+
     async def _check_recently_closed(self) -> None:
         now = datetime.now(UTC)
         since = (self._looked - _OVERLAP).isoformat()
         query = f"WorkflowType = '{WORKFLOW}' AND CloseTime > '{since}' AND ExecutionStatus != 'Completed'"
         closed = [found.id async for found in self._client.list_workflows(query, rpc_timeout=RPC_TIMEOUT)]
         for start in range(0, len(closed), 1000):
-            for run in await self._db.read(runs.started_and_unfinished, closed[start : start + 1000]):
-                await self._check(run)
+            await self.check(closed[start : start + 1000])
         self._looked = now
 
     async def _check_each_open_run(self) -> None:
@@ -57,8 +61,7 @@ class Reconciler:
         try:
             found = await self._client.get_workflow_handle(run.temporal_workflow_id).describe(rpc_timeout=RPC_TIMEOUT)
         except RPCError as error:
-            # A missing namespace has the same status, and says nothing about the workflow.
-            if error.status != RPCStatusCode.NOT_FOUND or "namespace" in error.message.lower():
+            if not is_workflow_gone(error):
                 raise
             await self._db.write(stopping.lose_run, run.id, "Temporal no longer knows the run's workflow.")
             return

@@ -36,8 +36,10 @@ async def running_worker(db: Database, client: Client, task_queue: str, links: L
         # How long a killed worker's runs wait before another may take them.
         sticky_queue_schedule_to_start_timeout=timedelta(seconds=3),
     )
+    reconciler = Reconciler(db, client)
+    courier = Courier(db, client, task_queue, reconciler.check)
     async with worker:
-        loops = [asyncio.create_task(loop.run()) for loop in (Courier(db, client, task_queue), Reconciler(db, client))]
+        loops = [asyncio.create_task(loop.run()) for loop in (courier, reconciler)]
         try:
             yield
         finally:

@@ -36,7 +36,7 @@ class Runner:
         for marker in self._jobs.glob("runner-*"):
             return marker.name
         marker = self._jobs / f"runner-{uuid.uuid4().hex[:12]}"
-        marker.touch()
+        marker.touch(0o600)
         return marker.name
 
     async def run(self, job: Job, reporter: Reporter) -> bool:
