@@ -2,17 +2,41 @@
 
 from pathlib import Path
 
+from activities.runner.git.access import git_environment
+from activities.runner.git.checkout import Checkout
+from activities.runner.git.commands import Git
+from activities.runner.git.remote import parse_remote
 from activities.runner.job import JobFailed, Source
 from activities.runner.session import Session
 
+_TEMPLATE_REPOSITORY = "repository"
 
-async def check_out(session: Session, source: Source, name: str = "repository") -> Path:
-    """Returns the root of the files. A local folder is used in place."""
-    if not source.url.startswith("/"):
-        raise JobFailed(f'The repository "{source.url}" is not a local folder.')
-    if not Path(source.url).is_dir():
-        raise JobFailed(f'The repository\'s folder "{source.url}" does not exist on the runner.')
-    return Path(source.url).resolve()
+
+async def check_out(session: Session, source: Source, name: str = _TEMPLATE_REPOSITORY) -> Path:
+    """Returns the root of the files. A local folder is used in place.
+
+    Any repository but the template's needs a `name` of its own.
+    """
+    if source.url.startswith("/"):
+        return _folder(source.url)
+    root, step = session.workdir.path / "checkouts" / name, f"checkout:{name}"
+    if not (facts := session.recall(step)):
+        remote = parse_remote(source.url)
+        env = await git_environment(session, name, remote, source.credential)
+        commit = await Checkout(Git(session, name, env, remote.scheme == "file"), source, root).make()
+        if name == _TEMPLATE_REPOSITORY:
+            await session.reporter.checked_out(commit.hash, commit.message)
+        facts = {"commit_hash": commit.hash, "commit_message": commit.message}
+        session.remember(step, **facts)
+    if name == _TEMPLATE_REPOSITORY:
+        session.details.update(facts)
+    return root
+
+
+def _folder(path: str) -> Path:
+    if not Path(path).is_dir():
+        raise JobFailed(f'The repository\'s folder "{path}" does not exist on the runner.')
+    return Path(path).resolve()
 
 
 def inside(root: Path, relative: str, what: str) -> Path:

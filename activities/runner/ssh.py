@@ -33,8 +33,11 @@ def ssh_options(session: Session) -> list[str]:
 
     They are in a file because ssh hands that on to a ProxyJump, and does not hand on `-o`.
     """
-    config = _CONFIG.format(known_hosts=config_path(known_hosts(session)))
-    return ["-F", str(session.write_file("ssh_config", config))]
+    return ["-F", str(session.write_file("ssh_config", ssh_config(session)))]
+
+
+def ssh_config(session: Session) -> str:
+    return _CONFIG.format(known_hosts=config_path(known_hosts(session)))
 
 
 def config_path(path: Path) -> str:

@@ -1,0 +1,1 @@
+"""Checks out a git repository for one task."""
