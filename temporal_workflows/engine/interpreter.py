@@ -33,7 +33,8 @@ class Interpreter:
         starts, status, error = schedule.begin(), "success", None
         try:
             while starts or running:
-                for start in starts:
+                # Temporal hands out activities in order, and an approval must not open behind hundreds of tasks.
+                for start in sorted(starts, key=lambda start: not self._nodes[start.node].waits):
                     task = asyncio.create_task(self._run_node(start, frame))
                     task.add_done_callback(finished.put_nowait)
                     running[task] = self._nodes[start.node]
