@@ -1,0 +1,68 @@
+"""What Temporal's history holds, how large it may grow, and that it can be replayed."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from benchmarks.limits import OUTPUT_MARK, large_chain, large_fan_out
+from tests.durability import histories
+from tests.durability.probes import run_side_by_side, serve_after
+from tests.support.temporal import Temporal, as_bytes, replay
+
+
+@pytest.mark.parametrize("shape", [large_chain, large_fan_out])
+def test_full_size_outputs_stay_out_of_the_history(project, temporal, shape):
+    run = project.start(shape(project, 20))
+    assert run.ends()["status"] == "success"
+    assert temporal.closes(run) == "COMPLETED"
+    outputs = run.task("n19").outputs()
+    assert sum(map(len, outputs.values())) > 250_000
+    assert OUTPUT_MARK in outputs["v0"]
+    history = temporal.history(run)
+    assert OUTPUT_MARK.encode() not in as_bytes(history)
+    assert len(as_bytes(history)) < 20 * 5_000
+    replay(history)
+
+
+@pytest.mark.parametrize(
+    ("limit", "named"), [("EXECUTIONS = 30", "30 node executions"), ("HISTORY_EVENTS = 100", "100 history events")]
+)
+def test_a_run_that_reaches_a_limit_fails_naming_it_and_leaves_no_process(start_server, probe, limit, named):
+    """The limits are lowered here. `benchmarks/limits.py` reaches the real one."""
+    server = start_server(command=serve_after(f"from temporal_workflows import limits; limits.{limit}"))
+    project = server.admin.new_project()
+    again = {**project.task_node("false"), "retry": {"attempts": 30}}
+    run = run_side_by_side(project, {"long": probe().node(project), "again": again})
+    ended = run.ends()
+    assert (ended["status"], ended["error"]["message"]) == ("failed", f"The run reached its limit of {named}.")
+    assert run.statuses()["long"] == "stopped"
+    assert server.task_processes() == []
+    assert Temporal(server).closes(run) == "FAILED"
+
+
+@pytest.mark.parametrize("seed", ["0", "1", "4242"])
+def test_recorded_histories_replay_whatever_the_hash_seed(seed):
+    code = f"import {histories.__name__} as recorded; print(*recorded.replay_all())"
+    env = {**os.environ, "PYTHONHASHSEED": seed, "PYTHONPATH": os.pathsep.join(sys.path)}
+    done = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.split() == sorted(histories.SCENARIOS)
+
+
+def test_runs_finish_when_their_workflow_is_evicted_and_replayed_at_every_step(start_server):
+    no_cache = (
+        "import functools, activities.engine.worker as module\n"
+        "module.Worker = functools.partial(module.Worker, max_cached_workflows=0)"
+    )
+    server = start_server(command=serve_after(no_cache))
+    project, temporal = server.admin.new_project(), Temporal(server)
+    for name, (scenario, status) in histories.SCENARIOS.items():
+        run = scenario(project)
+        assert run.ends()["status"] == status, name
+        temporal.closes(run)
+        failures = [event.failure.message for event in temporal.events(run, "workflow_task_failed")]
+        assert set(failures) <= {"UnhandledCommand"}, name
+    assert server.stop() == 0
+    assert not [line for line in server.output().splitlines() if "Traceback" in line or "ERROR" in line]
