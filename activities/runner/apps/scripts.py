@@ -31,12 +31,25 @@ class ScriptApp(App):
         await session.run("script", argv, cwd=root, env=env, install_hint=self.install_hint)
 
     def target(self, session: Session, root: Path) -> str | Path:
+        name = session.job.playbook
         if session.job.script is not None:
-            # A script pasted on Windows has CRLF, which bash takes for part of each command.
-            text = session.job.script.removeprefix("\ufeff").replace("\r\n", "\n")
-            return session.write_file(f"script{self.suffix}", text)
+            return inline_script(session, f"script{self.suffix}")
         # Once it has run, the file may well have moved or removed itself.
-        return session.job.playbook if session.recall("script") else inside(root, session.job.playbook, "script")
+        if not session.recall("script"):
+            inside(root, name, "script")
+        # Bash takes a leading "+" for an option too.
+        return f"./{name}" if name.startswith(("-", "+")) else name
+
+
+class Pulumi(ScriptApp):
+    def target(self, session: Session, root: Path) -> str:
+        """Pulumi's first argument is one of its commands, such as `up`, and not a file."""
+        return session.job.playbook
+
+
+def inline_script(session: Session, name: str) -> Path:
+    """A script pasted on Windows has CRLF, which bash takes for part of each command."""
+    return session.write_file(name, (session.job.script or "").removeprefix("\ufeff").replace("\r\n", "\n"))
 
 
 def _details(session: Session) -> dict[str, str]:
@@ -50,3 +63,10 @@ def _details(session: Session) -> dict[str, str]:
 
 BASH = ScriptApp(("bash",), ".sh", "Install the bash package of its system.")
 PYTHON = ScriptApp(("python3",), ".py", "Install the python3 package of its system.", {"PYTHONUNBUFFERED": "1"})
+POWERSHELL = ScriptApp(
+    ("pwsh", "-NoProfile", "-NonInteractive", "-File"),
+    ".ps1",
+    "Install PowerShell 7: the powershell package from Microsoft or from conda-forge.",
+    {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"},
+)
+PULUMI = Pulumi(("pulumi",), "", "Install the Pulumi CLI from pulumi.com.", {"PULUMI_SKIP_UPDATE_CHECK": "true"})

@@ -1,0 +1,5 @@
+"""The Ansible app."""
+
+from activities.runner.apps.ansible.app import Ansible
+
+ANSIBLE = Ansible()
