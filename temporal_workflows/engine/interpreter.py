@@ -47,6 +47,10 @@ class Interpreter:
                 if frame.branch is None:
                     self._run.fail(error)
                 starts = schedule.finish(node.id, outcome.status)
+        except GeneratorExit:
+            # The worker is exiting with this run in its cache, and nothing may be awaited any more.
+            running.clear()
+            raise
         finally:
             await stop_all(running)
         if error:

@@ -102,6 +102,7 @@ def test_a_run_finishes_after_a_clean_restart(start_server, probe):
     work.run.decide("gate")
     work.finishes_whole()
     assert "Traceback" not in server.output()
+    assert "Exception ignored" not in server.output()
 
 
 def test_a_run_finishes_after_temporal_is_killed(start_server, probe):
