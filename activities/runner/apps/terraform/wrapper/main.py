@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import IO
 
-from . import continuity, local_state, options, planned_variables
+from . import continuity, local_state, options, planned_variables, relay
 from .local_state import LocalBackend
 from .settings import OWN_INIT, STDOUT_VARIABLE, Refused, Settings
 
@@ -55,9 +55,10 @@ class Wrapper:
         return self._call(arguments)
 
     def _call(self, arguments: list[str], stdout: IO[bytes] | int | None = None) -> int:
-        code = (
-            -signal.SIGINT if self._interrupted else subprocess.call([self.settings.program, *arguments], stdout=stdout)
-        )
+        if self._interrupted:
+            return 128 + signal.SIGINT
+        argv = [self.settings.program, *arguments]
+        code = relay.call(argv) if arguments[:1] in (["plan"], ["apply"]) else subprocess.call(argv, stdout=stdout)
         return code if code >= 0 else 128 - code
 
     def _init(self, arguments: list[str]) -> int:
@@ -80,7 +81,8 @@ class Wrapper:
         settings = self.settings
         continuity.check_errored_states(settings)
         if backend is None:
-            return continuity.check_place(settings, None)
+            continuity.check_place(settings, None)
+            return
         state = local_state.lasting(backend, settings).state_of(settings.workspace)
         if not settings.in_place:
             continuity.check_repository(settings)
@@ -88,7 +90,7 @@ class Wrapper:
             continuity.check_terragrunt_cache(settings, state)
         continuity.check_place(settings, state)
         local_state.prepare(state, committed=backend.under(settings.unit).state_of(settings.workspace))
-        return print(f"The state is local, in {state}", flush=True)
+        print(f"The state is local, in {state}", flush=True)
 
     def _move(self, arguments: list[str], lasting: LocalBackend) -> int:
         if not Path.cwd().is_relative_to(self.settings.job_directory):
