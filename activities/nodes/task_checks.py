@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from store.resources.templates import Template
-from store.tasks.requests import check_variable_names
+from store.tasks.requests import check_variable_names, check_variable_sizes
 from temporal_workflows.errors import Invalid
 from temporal_workflows.graph.model import AppParams, Edge, Problem, TaskParams
 from temporal_workflows.nodes.contract import Site
@@ -38,7 +38,9 @@ def task_problems(config: Mapping[str, Any], site: Site) -> Iterator[Problem]:
 
 
 def _check_params(template: Template, params: TaskParams, site: Site) -> None:
-    check_variable_names(coerce_given(template.survey_vars, json_object(params.environment)))
+    variables = coerce_given(template.survey_vars, json_object(params.environment))
+    check_variable_names(variables)
+    check_variable_sizes(template, variables)
     template.check_arguments(params.arguments)
     template.check_params(params.params or AppParams())
     if params.inventory_id:

@@ -60,7 +60,9 @@ def offers(tx: Tx, graph: Graph, step: Step) -> list[Offer]:
         outputs: dict[str, Output] = {}
         for row in (produced[producer] for producer in producers if producer in produced):
             for name, value in (row.result or {}).items():
-                outputs.setdefault(name, Output(value, row.node_id, row.task_id))
+                # A null is no value, so it must not hide a later edge's.
+                if name not in outputs or outputs[name].value is None:
+                    outputs[name] = Output(value, row.node_id, row.task_id)
         result.append(Offer(graph.workflow.edges[edge], outputs))
     return result
 

@@ -15,7 +15,8 @@ from store.tasks.creation import NewTask, TaskSpec, enqueue
 from store.transaction import Tx
 from temporal_workflows.errors import Invalid
 from temporal_workflows.graph.model import AppParams, Names
-from temporal_workflows.values.json_values import as_text
+from temporal_workflows.limits import ARGUMENT_BYTES
+from temporal_workflows.values.json_values import as_text, kilobytes
 from temporal_workflows.values.survey import apply_survey, require
 from temporal_workflows.wire import (
     ArgumentsText,
@@ -145,6 +146,7 @@ def _secrets(template: Template, request: TaskRequest) -> dict[str, str]:
 def _spec(template: Template, request: TaskRequest) -> TaskSpec:
     variables = apply_survey(template.survey_vars, json_object(request.environment))
     check_variable_names(variables)
+    check_variable_sizes(template, variables)
     if template.script is not None and request.playbook:
         raise Invalid('The template has a "script", so a task cannot set "playbook".')
     template.check_params(request.all_params())
@@ -158,6 +160,15 @@ def check_variable_names(variables: dict[str, object]) -> None:
     for name in variables:
         if name.startswith("-") or not VARIABLE_NAME.fullmatch(name):
             raise Invalid(f'"{name}" cannot be the name of a variable.')
+
+
+def check_variable_sizes(template: Template, variables: dict[str, object]) -> None:
+    """Ansible reads its variables from a file. Any other value must fit an argument or an environment variable."""
+    as_env = {variable.name for variable in template.survey_vars if variable.target == "env"}
+    for name, value in variables.items():
+        if (template.app != "ansible" or name in as_env) and len(as_text(value).encode()) > ARGUMENT_BYTES:
+            limit = kilobytes(ARGUMENT_BYTES)
+            raise Invalid(f'"{name[:60]}" is larger than the limit of {limit} for one argument or variable.')
 
 
 def _build_to_deploy(tx: Tx, project_id: int, template: Template, build_task_id: int | None) -> int | None:
