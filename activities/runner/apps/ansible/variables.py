@@ -22,7 +22,7 @@ class _Dumper(yaml.SafeDumper):
 
 def _literal(dumper: _Dumper, text: str) -> yaml.ScalarNode:
     """Ansible 2.19 guesses the type of an `!unsafe` scalar, quoted or not, so "1.10" must go without the tag."""
-    looks_like = dumper.resolve(yaml.ScalarNode, text, (True, False))  # type: ignore[no-untyped-call]
+    looks_like = dumper.resolve(yaml.ScalarNode, text, (True, False))
     return dumper.represent_scalar("!unsafe" if looks_like == _TEXT else _TEXT, text, style='"')
 
 
