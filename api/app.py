@@ -9,7 +9,7 @@ from fastapi_offline import FastAPIOffline
 from api.clean_urls import CleanUrls
 from api.errors import answer_errors
 from api.openapi import complete
-from api.routes import logins, logs, projects, resources, runs, server, tasks, users, workflows
+from api.routes import backups, logins, logs, projects, resources, runs, server, tasks, users, workflows
 from api.site import Site
 from store.database import Database
 
@@ -21,6 +21,7 @@ _ROUTERS = (
     workflows.router,
     *resources.routers,
     projects.router,
+    backups.router,
     logins.router,
     users.router,
     server.router,

@@ -4,7 +4,7 @@ import asyncio
 import os
 import secrets
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
 from sqlalchemy import URL
@@ -18,29 +18,59 @@ from store.encryption import Cipher, new_key
 from store.people import users
 from store.people.events import Actor
 from store.secrets import check_key
+from temporal_workflows.errors import Invalid, Unavailable
 
 KEY_FILE = "encryption.key"
+DATABASE_FILE = "signalbox.db"
 
 
 @asynccontextmanager
 async def open_installation(settings: Settings) -> AsyncIterator[Database]:
     with own_data_directory(settings.data_dir):
-        default_url = URL.create("sqlite", database=str(settings.data_dir / "signalbox.db"))
-        db = Database(settings.database_url or default_url, Cipher(encryption_keys(settings)), load_node_types())
+        async with open_database(settings) as db:
+            yield db
+
+
+@asynccontextmanager
+async def open_database(settings: Settings) -> AsyncIterator[Database]:
+    """The caller holds the data directory. A key from outside goes before the one in there, and takes over."""
+    known = [*supplied_keys(settings), *file_keys(settings)]
+    keys = known or [new_key()]
+    path = settings.data_dir / KEY_FILE
+    url = settings.database_url or URL.create("sqlite", database=str(settings.data_dir / DATABASE_FILE))
+    with closing(Database(url, _cipher(keys, path), load_node_types())) as db:
         try:
             await db.read(check_key)
-            yield db
-        finally:
-            db.close()
+        except Invalid as error:
+            fault = (
+                "were sealed with another encryption key" if known else "need their encryption key, which is missing"
+            )
+            raise Invalid(f"The stored secrets {fault}; put it in SIGNALBOX_ENCRYPTION_KEY or in {path}.") from error
+        # Only now, since a fresh key beside existing secrets would pass for theirs.
+        if not known:
+            write_private(path, f"{keys[0]}\n")
+        yield db
 
 
-def encryption_keys(settings: Settings) -> list[str]:
-    """Newest first. A key from outside goes before the one in the data directory, and takes over from it."""
-    supplied = settings.encryption_key.get_secret_value().replace(",", " ").split() if settings.encryption_key else []
+def supplied_keys(settings: Settings) -> list[str]:
+    """Newest first."""
+    return settings.encryption_key.get_secret_value().replace(",", " ").split() if settings.encryption_key else []
+
+
+def file_keys(settings: Settings) -> list[str]:
+    """Newest first. There is more than one only during a rotation."""
     path = settings.data_dir / KEY_FILE
-    if not supplied and not path.exists():
-        write_private(path, f"{new_key()}\n")
-    return [*supplied, *(path.read_text().split() if path.exists() else [])]
+    try:
+        return path.read_text("utf-8-sig", errors="replace").split() if path.exists() else []
+    except OSError as error:
+        raise Unavailable(f"Cannot read the encryption key in {path} ({error.strerror}).") from error
+
+
+def _cipher(keys: list[str], path: Path) -> Cipher:
+    try:
+        return Cipher(keys)
+    except Invalid as error:
+        raise Invalid(f"Each key in SIGNALBOX_ENCRYPTION_KEY and in {path} must be 32 bytes in base64.") from error
 
 
 def write_private(path: Path, text: str) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
-from temporal_workflows.errors import Invalid
+from temporal_workflows.errors import Invalid, Unavailable
 
 _SQLITE_PRAGMAS = (
     "busy_timeout=30000",
@@ -36,6 +36,13 @@ def _tune_sqlite(connection: Any, _record: Any) -> None:
     connection.isolation_level = None
     for pragma in _SQLITE_PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")
+
+
+def erase_deleted(connection: Connection) -> None:
+    """Rewrite the file and empty its log, since both keep the bytes of deleted and replaced rows."""
+    connection.exec_driver_sql("VACUUM")
+    if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+        raise Unavailable("Another program is reading the database; close it, and try again.")
 
 
 def begin(connection: Connection, *, write: bool) -> None:

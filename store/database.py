@@ -14,7 +14,7 @@ from sqlalchemy.exc import OperationalError
 
 from store.cache import Cache
 from store.changes import Changes
-from store.connections import begin, connect
+from store.connections import begin, connect, erase_deleted
 from store.encryption import Cipher
 from store.schema import migrate
 from store.transaction import Tx
@@ -72,6 +72,14 @@ class Database:
             while not (found := await self.read(work, *args, **kwargs)):
                 await watch.changed()
             return found
+
+    def erase_deleted(self) -> None:
+        """Blocks, and needs the database to itself."""
+        try:
+            with self._engine.connect() as connection:
+                erase_deleted(connection)
+        except OperationalError as error:
+            raise Unavailable(f"The database could not be rewritten: {error.orig}.") from error
 
     def close(self) -> None:
         self._writes.put(None)

@@ -7,6 +7,10 @@ from sqlalchemy import ColumnElement, and_, select
 
 from store.tables import secrets
 from store.transaction import Row, Tx
+from temporal_workflows.errors import Invalid
+
+_UNSET = ""
+_SEALED = select(secrets.c.id, secrets.c.sealed).where(secrets.c.sealed != _UNSET)
 
 
 class Owner(NamedTuple):
@@ -29,9 +33,10 @@ class Revealed(NamedTuple):
     value: str
 
 
-def add(tx: Tx, owner: Owner, secret_type: str, name: str, value: str) -> None:
+def add(tx: Tx, owner: Owner, secret_type: str, name: str, value: str | None) -> None:
+    """Without a value, as after a restore, it cannot be revealed until one is set."""
     where = {"project_id": owner.project_id, "owner_kind": owner.kind, "owner_id": owner.id}
-    tx.insert(secrets, **where, type=secret_type, name=name, sealed=tx.cipher.seal(value))
+    tx.insert(secrets, **where, type=secret_type, name=name, sealed=_UNSET if value is None else tx.cipher.seal(value))
 
 
 def change(tx: Tx, owner: Owner, secret_id: int, secret_type: str, name: str, value: str | None) -> None:
@@ -53,19 +58,20 @@ def named(tx: Tx, owner: Owner) -> Sequence[Row]:
 
 def reveal(tx: Tx, owner: Owner) -> list[Revealed]:
     rows = tx.all(select(secrets).where(owner.owns).order_by(secrets.c.id))
+    if unset := [row.name for row in rows if row.sealed == _UNSET]:
+        raise Invalid(f"These secrets of a variable group have no value yet: {', '.join(unset)}.")
     return [Revealed(row.type, row.name, tx.cipher.open(row.sealed)) for row in rows]
 
 
 def check_key(tx: Tx) -> None:
     """Refuse to start with the wrong key, or the database would end up sealed with two."""
-    for end in (secrets.c.id.asc(), secrets.c.id.desc()):
-        if sealed := tx.scalar(select(secrets.c.sealed).order_by(end).limit(1)):
-            tx.cipher.open(sealed)
+    for row in tx.all(_SEALED):
+        tx.cipher.open(row.sealed)
 
 
 def reseal_all(tx: Tx) -> int:
     """Seal every secret with the newest key. Returns how many there are."""
-    rows = tx.all(select(secrets.c.id, secrets.c.sealed))
+    rows = tx.all(_SEALED)
     for row in rows:
         sealed = tx.cipher.seal(tx.cipher.open(row.sealed))
         tx.run(secrets.update().where(secrets.c.id == row.id).values(sealed=sealed))

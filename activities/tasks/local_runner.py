@@ -16,7 +16,7 @@ from activities.runner.runner import Runner
 from activities.tasks.jobs import describe
 from store import changes
 from store.database import Database
-from store.tasks import commits, endings, logs, queue, rows
+from store.tasks import autorun, commits, endings, logs, queue, rows
 from store.transaction import Row, Tx
 
 logger = logging.getLogger(__name__)
@@ -43,7 +43,8 @@ class _StoreReporter:
         await self.db.write(endings.pause, self.task_id, last.offset, last.data)
 
     async def finish(self, verdict: Verdict, last: LogPart) -> None:
-        await self.db.write(endings.finish, self.task_id, endings.Ending(**dict(verdict)), last.offset, last.data)
+        ending = endings.Ending(**dict(verdict))
+        await self.db.write(autorun.finish_and_deploy, self.task_id, ending, last.offset, last.data)
 
 
 class LocalRunner:

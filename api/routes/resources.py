@@ -51,6 +51,19 @@ def _crud_router(path: str, shown: type[views.Stored]) -> APIRouter:
     return router
 
 
+_in_view = new_router(f"{PROJECT}/views", "views")
+
+
+@_in_view.get("/{view_id}/templates", response_model=list[views.ShownTemplate])
+async def list_templates_of_view(caller: Member, view_id: PathId, ordered: Ordered) -> Response:
+    def templates(tx: Tx) -> list[views.Stored]:
+        crud.get(tx, caller.project_id, "view", view_id)
+        found = crud.all_of(tx, caller.project_id, "template")
+        return ordered(views.ShownTemplate.of(tx, caller, row) for row in found if row.spec["view_id"] == view_id)
+
+    return await show(caller, templates)
+
+
 routers = (
     _crud_router("templates", views.ShownTemplate),
     _crud_router("keys", views.ShownKey),
@@ -58,4 +71,5 @@ routers = (
     _crud_router("inventory", views.ShownInventory),
     _crud_router("environment", views.ShownEnvironment),
     _crud_router("views", views.ShownView),
+    _in_view,
 )

@@ -2,7 +2,7 @@
 
 import typer
 
-from signalbox.cli import server
+from signalbox.cli import keys, server
 
 app = typer.Typer(
     help="Operations workflows, drawn as graphs and run durably on Temporal.",
@@ -10,3 +10,4 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 server.add_commands(app)
+keys.add_commands(app)

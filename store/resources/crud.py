@@ -41,6 +41,8 @@ def update(tx: Tx, actor: Actor, kind: str, resource_id: int, sent: Mapping[str,
     model = MODELS[kind]
     stored = get(tx, actor.project_id, kind, resource_id).spec
     resource = _completed(tx, actor, model.model_validate(model.updated(stored, sent)))
+    if isinstance(resource, Template):
+        resource.check_builds(LiveProject(tx, actor.project_id), resource_id)
     _replace(tx, resource_id, resource)
     resource.save_secrets(tx, secrets.Owner(actor.project_id, kind, resource_id), model.model_validate(stored))
     record(tx, actor, kind, resource_id, resource.label, "updated")

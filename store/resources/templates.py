@@ -155,6 +155,14 @@ class Template(Resource):
         if self.inventory_id:
             self.check_inventory(project.find("inventory", self.inventory_id))
 
+    def check_builds(self, project: Project, own_id: int) -> None:
+        """In a circle of build templates, `autorun` would never end."""
+        build: Template | None = self
+        while build and build.build_template_id:
+            if build.build_template_id == own_id:
+                raise Invalid(f'"build_template_id" leads back to the template "{self.name}" itself.')
+            build = project.find(self.kind, build.build_template_id)
+
     def check_arguments(self, arguments: str | None) -> None:
         if not self.is_terraform and set(json_arguments(arguments)) - {"default"}:
             raise Invalid(f'"arguments" of a {self.app} template must be a JSON array: it has no stages.')

@@ -60,6 +60,15 @@ def newest(
     return [task for task in found if task.project_id == project_id]
 
 
+def incoming_version(tx: Tx, task: Row) -> str | None:
+    """The version of the build that a task deploys, through any deploys between the two."""
+    while task.build_task_id and (task := by_id(tx, task.build_task_id)):
+        if task.version or task.label["type"] != "deploy":
+            version: str | None = task.version
+            return version
+    return None
+
+
 def count_of_template(tx: Tx, template_id: int) -> int:
     return int(tx.scalar(select(func.count()).where(tasks.c.template_id == template_id)))
 

@@ -35,7 +35,7 @@ def project_routes(routes):
 
 def needs(method, path):
     if method == "GET":
-        return "read"
+        return "resources" if path.endswith("/backup") else "read"
     if (method, path) == ("DELETE", PROJECT + "/tasks/{task_id}"):
         return "admin"
     if path == PROJECT or path.startswith(f"{PROJECT}/users"):

@@ -1,0 +1,33 @@
+"""Backup and restore of a project."""
+
+from typing import Annotated, Any
+
+from fastapi import Response
+from pydantic import Field
+
+from api.access import Admin, MayManageResources
+from api.answers import new_router, show
+from api.bodies import body
+from api.views.people import ShownProject
+from store.backup.export import backup
+from store.backup.reading import Backup
+from store.backup.restore import restore
+
+router = new_router("/api", "backups")
+
+
+class RestoredProject(ShownProject):
+    not_restored: list[str] = Field(description="A sentence for each thing that was not carried over.")
+
+
+@router.get("/project/{project_id}/backup", response_model=Backup)
+async def back_up_project(caller: MayManageResources) -> Response:
+    """Resources and workflows, which refer to each other by name. No secret, member, task or run."""
+    return await show(caller, backup, caller.project)
+
+
+@router.post("/projects/restore")
+async def restore_project(caller: Admin, sent: Annotated[Any, body(Backup)]) -> RestoredProject:
+    """Makes a new project from a backup of Signalbox or of Semaphore."""
+    project, not_restored = await caller.db.write(restore, caller.actor, sent)
+    return RestoredProject.model_validate({**project._mapping, "not_restored": not_restored})

@@ -1,0 +1,1 @@
+"""A project as one JSON document in Semaphore's backup format, and back."""

@@ -1,0 +1,67 @@
+"""Writes a backup. It holds no id of a resource and no secret."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from itertools import count
+
+from store import secrets
+from store.backup.format import KINDS, UNSERVED, Entry, in_backup_spelling, name_field, section_of
+from store.backup.references import references_of
+from store.people import projects
+from store.resources import crud, revisions
+from store.resources.catalog import MODELS
+from store.transaction import Row, Tx
+
+_LONGEST_STEM = 240
+
+
+def backup(tx: Tx, project: Row) -> Entry:
+    stored = {kind: _entries(tx, project.id, kind) for kind in KINDS}
+    names = {kind: _unique_names(kind, entries) for kind, entries in stored.items()}
+    document: Entry = {"meta": projects.Project.model_validate(dict(project._mapping)).model_dump(exclude_none=True)}
+    for kind, entries in stored.items():
+        # By name, because a restore gives out its ids in another order.
+        ordered = sorted(entries, key=names[kind].__getitem__)
+        document[section_of(kind)] = [_by_name(tx, kind, id_, entries[id_], names) for id_ in ordered]
+    return document | {section: [] for section in UNSERVED if section not in document}
+
+
+def _entries(tx: Tx, project_id: int, kind: str) -> dict[int, Entry]:
+    if kind == "workflow":
+        return {head.id: _workflow(tx, head) for head in revisions.heads(tx, project_id)}
+    return {row.id: _resource(tx, kind, row) for row in crud.all_of(tx, project_id, kind)}
+
+
+def _workflow(tx: Tx, head: Row) -> Entry:
+    workflow = revisions.graph_of(tx, head).workflow
+    return deepcopy(workflow.model_dump(exclude_none=True, exclude={"edges": {"__all__": {"id"}}}))
+
+
+def _resource(tx: Tx, kind: str, row: Row) -> Entry:
+    entry = MODELS[kind].model_validate(row.spec).model_dump(exclude_none=True)
+    if kind == "environment":
+        named = secrets.named(tx, secrets.Owner(row.project_id, kind, row.id))
+        entry["secret_names"] = [{"name": secret.name, "type": secret.type} for secret in named]
+    return entry
+
+
+def _unique_names(kind: str, entries: Mapping[int, Entry]) -> dict[int, str]:
+    """The oldest keeps its name, and each later namesake gets a number."""
+    names = {id_: entry[name_field(kind)] for id_, entry in entries.items()}
+    taken, seen = set(names.values()), set()
+    for id_, name in names.items():
+        if name in seen:
+            numbered = (f"{name[:_LONGEST_STEM]} ({number})" for number in count(2))
+            names[id_] = next(candidate for candidate in numbered if candidate not in taken)
+            taken.add(names[id_])
+        seen.add(name)
+    return names
+
+
+def _by_name(tx: Tx, kind: str, own_id: int, entry: Entry, names: Mapping[str, Mapping[int, str]]) -> Entry:
+    entry[name_field(kind)] = names[kind][own_id]
+    for reference in references_of(kind, entry, tx.node_types):
+        reference.point_at(names[reference.kind].get(reference.target))
+    if kind == "inventory" and "template_id" in entry:
+        entry["template_id"] = names["template"][entry["template_id"]]
+    return in_backup_spelling(kind, entry)
