@@ -6,6 +6,9 @@ from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 
 from temporal_workflows.errors import Invalid
 
+# Fernet takes only the URL-safe alphabet, and `openssl rand -base64` writes the standard one.
+_URL_SAFE = str.maketrans("+/", "-_")
+
 
 def new_key() -> str:
     return Fernet.generate_key().decode()
@@ -16,7 +19,7 @@ class Cipher:
 
     def __init__(self, keys: Sequence[str]) -> None:
         try:
-            self._fernet = MultiFernet([Fernet(key) for key in keys])
+            self._fernet = MultiFernet([Fernet(key.translate(_URL_SAFE)) for key in keys])
         except ValueError as error:
             raise Invalid("An encryption key must be 32 random bytes in base64.") from error
 

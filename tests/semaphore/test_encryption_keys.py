@@ -107,6 +107,11 @@ async def test_without_the_right_key_no_key_file_is_made(tmp_path, enter, keys, 
     assert not (tmp_path / KEY_FILE).exists()
 
 
+async def test_a_key_may_be_in_either_base64_alphabet(tmp_path):
+    await fill(settings_of(tmp_path, "+/" * 21 + "A="))
+    await assert_readable(settings_of(tmp_path, "-_" * 21 + "A="))
+
+
 async def test_a_mistyped_data_directory_is_not_created(tmp_path):
     with pytest.raises(Invalid, match="no Signalbox"):
         await rotate_key(settings_of(tmp_path / "typo"))
