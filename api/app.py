@@ -9,7 +9,20 @@ from fastapi_offline import FastAPIOffline
 from api.clean_urls import CleanUrls
 from api.errors import answer_errors
 from api.openapi import complete
-from api.routes import callbacks, logins, logs, node_types, projects, resources, runs, server, tasks, users, workflows
+from api.routes import (
+    backups,
+    callbacks,
+    logins,
+    logs,
+    node_types,
+    projects,
+    resources,
+    runs,
+    server,
+    tasks,
+    users,
+    workflows,
+)
 from api.site import Site
 from store.database import Database
 
@@ -23,6 +36,7 @@ _ROUTERS = (
     workflows.router,
     *resources.routers,
     projects.router,
+    backups.router,
     logins.router,
     users.router,
     server.router,
