@@ -1,7 +1,6 @@
 """What the API must know about the server around it."""
 
 import asyncio
-from collections.abc import Callable
 from dataclasses import dataclass
 
 
@@ -11,7 +10,6 @@ class Site:
     """The public URL, without a trailing slash."""
     temporal_ui_url: str | None
     temporal_namespace: str
-    ready: Callable[[], bool]
     """Whether runs can start."""
     closing: asyncio.Event
     """Set at shutdown, so that waiting requests answer and streams end."""

@@ -60,7 +60,7 @@ async def serve(settings: Settings, on_ready: Callable[[Database], Awaitable[Non
 
 async def _serve_http(db: Database, settings: Settings, listener: socket.socket, vital: asyncio.Task[None]) -> None:
     stopping = asyncio.Event()
-    site = Site(settings.public_url, settings.temporal_ui, settings.temporal_namespace, lambda: True, stopping)
+    site = Site(settings.public_url, settings.temporal_ui, settings.temporal_namespace, stopping)
     config = uvicorn.Config(
         create_app(db, site),
         log_config=None,

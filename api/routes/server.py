@@ -12,7 +12,6 @@ from api.answers import new_router
 from api.openapi import PUBLIC
 from api.parameters import PathId
 from api.views.base import Shown
-from temporal_workflows.errors import Unavailable
 
 router = new_router("", "server")
 
@@ -29,10 +28,8 @@ class Info(Shown):
 
 
 @router.get("/api/ping", response_class=PlainTextResponse, openapi_extra=PUBLIC)
-async def ping(request: Request) -> str:
-    """Answers `pong` once runs can start, and 503 until then."""
-    if not site_of(request).ready():
-        raise Unavailable("Signalbox cannot start runs at the moment.")
+async def ping() -> str:
+    """Requests are served only once runs can start. From then on a start is committed even while Temporal is away."""
     return "pong"
 
 

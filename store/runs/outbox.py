@@ -12,7 +12,7 @@ from store.transaction import Row, Tx
 Action = Literal["start", "wake", "cancel", "terminate"]
 
 _PENDING = (
-    select(outbox, runs.c.temporal_workflow_id)
+    select(outbox, *runs.c["temporal_workflow_id", "revision_id", "revision_digest"])
     .join(runs, runs.c.id == outbox.c.run_id)
     .where(outbox.c.run_id.not_in(bindparam("busy", expanding=True)))
     .order_by(outbox.c.id)

@@ -27,7 +27,7 @@ class StepDriver:
     async def _advance(self) -> Progress:
         async with self._lane:
             self._run.admit(self._step)
-            self._activity = self._run.store.advance(self._step)
+            self._activity = self._run.store.advance(self._step, self._lane)
             return await asyncio.shield(self._activity)
 
     @asynccontextmanager

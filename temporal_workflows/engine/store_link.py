@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from temporalio import workflow
-from temporalio.common import RetryPolicy
+from temporalio.common import Priority, RetryPolicy
 
 from temporal_workflows.engine import messages
 from temporal_workflows.engine.messages import Call, Closing, Progress, RunEnding, Step, Topology
@@ -14,6 +14,7 @@ from temporal_workflows.values.json_values import size
 
 HEARTBEAT_TIMEOUT = timedelta(seconds=10)
 _RETRY = RetryPolicy(initial_interval=timedelta(seconds=0.5), maximum_interval=timedelta(seconds=3))
+_BEHIND_THE_REST = Priority(priority_key=4)
 _NO_DEADLINE = timedelta(days=36_500)
 
 # Temporal allows 2,000 pending activities, and 4 MiB of commands from one workflow task.
@@ -47,8 +48,8 @@ class StoreLink:
     def load(self) -> asyncio.Future[Topology]:
         return _start(messages.LOAD_RUN, self.run_id, Topology)
 
-    def advance(self, step: Step) -> asyncio.Future[Progress]:
-        return _start(messages.ADVANCE_NODE, step, Progress, step.path)
+    def advance(self, step: Step, lane: asyncio.Semaphore) -> asyncio.Future[Progress]:
+        return _start(messages.ADVANCE_NODE, step, Progress, step.path, is_work=lane is self.work_lane)
 
     async def close(self, closing: Closing) -> Progress:
         async with self.lane_for(closing.result):
@@ -75,7 +76,9 @@ class StoreLink:
         return _start(messages.FINISH_RUN, ending, str)
 
 
-def _start(name: str, argument: Any, result_type: type | None, summary: str | None = None) -> asyncio.Future[Any]:
+def _start(
+    name: str, argument: Any, result_type: type | None, summary: str | None = None, *, is_work: bool = False
+) -> asyncio.Future[Any]:
     return workflow.start_activity(
         name,
         argument,
@@ -83,5 +86,6 @@ def _start(name: str, argument: Any, result_type: type | None, summary: str | No
         start_to_close_timeout=_NO_DEADLINE,
         heartbeat_timeout=HEARTBEAT_TIMEOUT,
         retry_policy=_RETRY,
+        priority=_BEHIND_THE_REST if is_work else Priority.default,
         summary=summary and summary[-200:],
     )

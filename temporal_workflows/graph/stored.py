@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any
 
+from temporal_workflows import limits
 from temporal_workflows.engine.messages import PlannedNode, Topology
 from temporal_workflows.graph.model import Edge, Workflow
 from temporal_workflows.graph.shape import Branch, Link, Shape
@@ -63,6 +64,12 @@ class Graph:
     @cached_property
     def topology(self) -> Topology:
         return Topology([self._planned(node) for node in self.shape.incoming], list(self.shape.links))
+
+    @cached_property
+    def most_executions(self) -> int:
+        if any(link.branch for link in self.shape.links):
+            return limits.EXECUTIONS
+        return min(sum(node.retry.attempts if node.retry else 1 for node in self.nodes.values()), limits.EXECUTIONS)
 
     def in_cleanup(self, branch: Branch) -> bool:
         opener = self.control(branch.opener)
