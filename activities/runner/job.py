@@ -84,7 +84,14 @@ class Job(BaseModel):
         values = [*self.secret_variables.values(), *self.secret_env.values()]
         values += [vault.password or "" for vault in self.vaults]
         for key in self._credentials():
-            values += [key.password, key.passphrase, key.private_key] if key else []
+            if key:
+                # The pair is what an HTTP Basic header encodes.
+                values += [
+                    key.password,
+                    key.passphrase,
+                    key.private_key,
+                    key.password and f"{key.login}:{key.password}",
+                ]
         return [value for value in values if value.strip()]
 
     def _credentials(self) -> Iterator[Credential | None]:

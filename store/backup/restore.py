@@ -111,7 +111,7 @@ class _Restore:
             if isinstance(parsed, Resource):
                 return crud.create(self.tx, self.actor, parsed)
             assert isinstance(parsed, Workflow)
-            refuse_errors(workflows.examine(self.tx, self.actor.project_id, parsed)[1])
+            refuse_errors(workflows.examine(self.tx, self.actor.project_id, parsed, None)[1])
         except Invalid as refusal:
             raise _LeftOut(str(refusal)) from refusal
         return workflows.create(self.tx, self.actor, parsed)

@@ -12,7 +12,7 @@ from temporal_workflows.values.survey import SurveyVar, coerce_given
 
 def target_faults(survey: Sequence[SurveyVar], targets: Iterable[str], owner: str) -> Iterator[str]:
     types = {variable.name: variable.type for variable in survey}
-    for name, count in Counter(targets).items():
+    for name, count in Counter(list(targets)).items():
         if name not in types:
             yield f'{owner} has no survey variable "{name}".'
         elif types[name] == "secret":

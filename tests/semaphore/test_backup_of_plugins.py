@@ -60,3 +60,10 @@ async def test_a_workflow_of_an_unknown_node_type_takes_its_callers_with_it(db):
     project, notes = await restored(db, workflow("parent", workflow_id="child"), unknown)
     assert "teleport" in notes[0] and 'needs the workflow "child"' in notes[1]
     assert not await db.read(revisions.heads, project.id)
+
+
+async def test_a_called_workflow_is_restored_before_its_caller(db):
+    project, notes = await restored(db, workflow("parent", workflow_id="child"), workflow("child"))
+    heads = {head.name: head for head in await db.read(revisions.heads, project.id)}
+    assert (await db.read(revisions.graph_of, heads["parent"])).configs[1]["workflow_id"] == heads["child"].id
+    assert not notes
