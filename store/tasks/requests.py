@@ -1,5 +1,6 @@
 """A task that someone starts by itself, outside any workflow."""
 
+import re
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -34,6 +35,10 @@ from temporal_workflows.wire import (
 _CommaList = BeforeValidator(
     lambda value: [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value
 )
+
+# Programs take their settings from names in capitals, but for these.
+_STEERS_PROGRAMS = re.compile(r"^npm_config_|_(proxy|file|path|command)$", re.IGNORECASE)
+_NAMES_A_CREDENTIAL = re.compile(r"TOKEN|SECRET|PASSWORD|PASSPHRASE|(^|_)(KEY|PASS)$", re.IGNORECASE)
 
 
 class _Params(AppParams):
@@ -136,11 +141,19 @@ def _secrets(template: Template, request: TaskRequest) -> dict[str, str]:
     given = {name: as_text(value) for name, value in json_object(request.secret).items() if value not in (None, "")}
     declared = {variable.name: variable for variable in template.survey_vars if variable.type == "secret"}
     for name in given:
-        # Secrets reach scripts as environment variables, where a free choice of name, such as BASH_ENV, runs code.
-        if name not in declared:
-            raise Invalid(f'"{name}" in "secret" is not a secret survey variable of the template.')
+        if name not in declared and not _may_go_undeclared(template, name):
+            raise Invalid(f'"{name}" in "secret" must be declared as a secret survey variable of the template.')
     require([name for name, variable in declared.items() if variable.required and name not in given])
     return given
+
+
+def _may_go_undeclared(template: Template, name: str) -> bool:
+    """Semaphore takes any name. Here a script gets it as an environment variable, where BASH_ENV would run code."""
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) or any(var.name == name for var in template.survey_vars):
+        return False
+    if template.app == "ansible" or template.is_terraform:
+        return True
+    return not _STEERS_PROGRAMS.search(name) and (name.islower() or bool(_NAMES_A_CREDENTIAL.search(name)))
 
 
 def _spec(template: Template, request: TaskRequest) -> TaskSpec:
