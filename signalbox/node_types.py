@@ -58,6 +58,8 @@ def _checked(found: object) -> type[NodeType]:
         raise ValueError(f'"{found.kind}" cannot be a kind')
     if found.run in (Action.run, Control.run) or not iscoroutinefunction(found.run):
         raise TypeError("it needs an `async def run`")
+    if issubclass(found, Action) and not iscoroutinefunction(found.resume):
+        raise TypeError("its `resume` must be an `async def resume`")
     if not issubclass(found.Config, BaseModel):
         raise TypeError("its Config is not a pydantic model")
     TypeAdapter(tuple[str, str]).validate_python((found.title, found.group))

@@ -13,8 +13,12 @@ import cel
 from cel.stdlib import STDLIB_FUNCTIONS
 
 from temporal_workflows import limits
+from temporal_workflows.values.expressions import with_calls_renamed
 
 _WHOLE_NUMBERS = range(-(2**63), 2**63)
+# The library's `size` counts a string's bytes where CEL counts code points, and cannot be replaced under its own name.
+_SIZE = "size_"
+_MEMORY = f"{limits.EXPRESSION_MEMORY // limits.MB:,} MB"
 
 
 def chunk(items: list[Any], size: int) -> list[list[Any]]:
@@ -23,8 +27,12 @@ def chunk(items: list[Any], size: int) -> list[list[Any]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
-_FUNCTIONS: dict[str, Any] = {**STDLIB_FUNCTIONS, "chunk": chunk, "now": lambda: datetime.now(UTC)}
-_compile = lru_cache(256)(cel.compile)
+_FUNCTIONS: dict[str, Any] = {**STDLIB_FUNCTIONS, "chunk": chunk, "now": lambda: datetime.now(UTC), _SIZE: len}
+
+
+@lru_cache(256)
+def _compile(expression: str) -> cel.Program:
+    return cel.compile(with_calls_renamed(expression, "size", _SIZE))
 
 
 def _whole_number(digits: str) -> int:
@@ -66,7 +74,10 @@ def answer(request: str) -> str:
     except KeyError as error:
         return json.dumps({"error": _missing_path(expression, str(error.args[0]))})
     except Exception as error:
-        return json.dumps({"error": str(error)[:500] or type(error).__name__})
+        # The library wraps what a function raises, and keeps only its text.
+        if isinstance(error, MemoryError) or "call failed: MemoryError" in str(error):
+            return json.dumps({"error": f"it took more than the limit of {_MEMORY} of memory"})
+        return json.dumps({"error": str(error).replace(f"'{_SIZE}'", "'size'")[:500] or type(error).__name__})
 
 
 def main() -> None:

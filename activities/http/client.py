@@ -1,6 +1,9 @@
 """Sends one request, following redirects without its credentials, and reads a response of bounded size."""
 
+import re
 import ssl
+import zlib
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -14,6 +17,7 @@ from temporal_workflows.values.json_values import kilobytes, parse_json
 
 _REDIRECTS = 5
 _CONNECT_SECONDS = 10
+_GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 # Any other header of the user's may hold a token.
 _HEADERS_THAT_FOLLOW = ("accept", "content-type", "user-agent")
 
@@ -58,10 +62,11 @@ async def _exchange(request: Request) -> tuple[httpx.Response, bytes]:
     url = request.url
     if url.scheme not in ("http", "https") or not url.host:
         raise Failed("The URL must begin with http:// or https:// and name a host.", reason="error")
+    if url.port is not None and not 0 < url.port < 2**16:
+        raise Failed("The URL's port must be from 1 to 65535.", reason="error")
     host = url.raw_host.decode()
     *others, last = await resolve(host)
     request.headers.setdefault("Host", url.netloc.decode())
-    # The limit then counts bytes as they arrive, and a small compressed answer cannot fill the memory.
     request.headers["Accept-Encoding"] = "identity"
     timeout = httpx.Timeout(None, connect=_CONNECT_SECONDS)
     async with httpx.AsyncClient(verify=_trust(), trust_env=False, timeout=timeout) as client:
@@ -80,15 +85,30 @@ async def _exchange_at(
     options: dict[str, Any] = {"headers": request.headers, "content": request.content}
     async with client.stream(request.method, url, extensions={"sni_hostname": host}, **options) as response:
         body = b""
-        async for part in response.aiter_bytes():
-            body += part
-            if len(body) > limits.RESPONSE_BYTES:
-                limit = kilobytes(limits.RESPONSE_BYTES)
-                raise Failed(
-                    f"The response, with status {response.status_code}, is larger than the limit of {limit}.",
-                    reason="error",
-                )
-        return response, body
+        async for part in response.aiter_raw():
+            body = _within_limit(response, body + part)
+        return response, _within_limit(response, _unpacked(response, body))
+
+
+def _within_limit(response: httpx.Response, body: bytes) -> bytes:
+    if len(body) > limits.RESPONSE_BYTES:
+        raise _unreadable(response, f"is larger than the limit of {kilobytes(limits.RESPONSE_BYTES)}")
+    return body
+
+
+def _unpacked(response: httpx.Response, body: bytes) -> bytes:
+    """Some servers compress unasked. httpx would unpack all of it, so a small answer could fill the memory."""
+    encoding = response.headers.get("content-encoding", "").lower()
+    if not body or not re.search("gzip|deflate|br|zstd", encoding):
+        return body
+    if encoding in ("gzip", "deflate"):
+        with suppress(zlib.error):
+            return zlib.decompressobj(_GZIP_OR_ZLIB).decompress(body, limits.RESPONSE_BYTES + 1)
+    raise _unreadable(response, f'cannot be unpacked from the encoding "{encoding}"')
+
+
+def _unreadable(response: httpx.Response, why: str) -> Failed:
+    return Failed(f"The response, with status {response.status_code}, {why}.", reason="error")
 
 
 def _decoded(response: httpx.Response, body: bytes) -> Any:

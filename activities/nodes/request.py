@@ -38,7 +38,7 @@ class Request(BuiltIn):
     class Config(BaseModel):
         method: Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"] = "GET"
         url: Annotated[str, URL]
-        headers: Annotated[dict[str, str], TEXT] = {}
+        headers: dict[str, Annotated[str, TEXT]] = {}
         query: dict[str, Any] = {}
         body: Any = Field(default=None, description="Text is sent as it is, and anything else as JSON.")
         auth_key_id: Annotated[Id | None, refers_to("key")] = None

@@ -26,10 +26,8 @@ class Subflow(BuiltIn):
 
     @classmethod
     def check(cls, config: Mapping[str, Any], site: Site) -> Iterable[Problem]:
-        child: PinnedWorkflow | None = site.project.find(PinnedWorkflow.kind, config["workflow_id"])
-        if child is None:
-            return [site.problem('"workflow_id" must be a number.')]
-        return map(site.problem, _faults(child, config.get("inputs", {}), site))
+        if child := site.project.find(PinnedWorkflow.kind, config["workflow_id"]):
+            yield from map(site.problem, _faults(child, config.get("inputs", {}), site))
 
     async def run(self, ctx: EngineContext, config: Config) -> Suspend:
         run_id = await ctx.db.write(children.start, ctx.run, ctx.execution.id, config.workflow_id, config.inputs)

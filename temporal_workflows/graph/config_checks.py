@@ -31,6 +31,10 @@ def config_faults(graph: Graph, node: int, project: Project) -> Iterator[str]:
         for error in invalid.errors():
             if error["type"] in ("missing", "extra_forbidden") or not sources_of(error, config, filled_later):
                 yield explain(error)
+    for leaf in leaves(config, model):
+        # The model would take "5" for 5, and the id would then escape every check of what it refers to.
+        if "x-refers-to" in leaf.marks and leaf.value is not None and type(leaf.value) is not int:
+            yield f'"{dotted(leaf.location)}" must be an id, written as a whole number.'
     for kind, resource_id in references(config, model):
         if project.find(kind, resource_id) is None:
             yield f"This project has no {kind} with the id {resource_id}."

@@ -50,7 +50,10 @@ def _named(*names: str) -> list[Variable]:
 
 def _result_model(graph: Graph, node: int) -> Any:
     node_type = graph.types.get(graph.nodes[node].kind)
-    return node_type and node_type.result_model(graph.configs[node])
+    try:
+        return node_type and node_type.result_model(graph.configs[node])
+    except Exception:  # A half-written config may be more than a plugin expects. Its result then has no known shape.
+        return None
 
 
 def _scopes(graph: Graph, node: int, within: str | None) -> Iterator[Variable]:

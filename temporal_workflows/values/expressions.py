@@ -41,6 +41,11 @@ def uses(expression: str) -> list[Use]:
     return list(dict.fromkeys(Use(match["root"], match["name"] or match["quoted"]) for match in found))
 
 
+def with_calls_renamed(expression: str, name: str, new_name: str) -> str:
+    calls = re.compile(rf"{_TEXT}|(?P<call>\b{name}(?=\s*\())", re.DOTALL)
+    return calls.sub(lambda match: new_name if match["call"] else match[0], expression)
+
+
 def check_expression(expression: str) -> None:
     if len(expression) > limits.EXPRESSION_LENGTH:
         raise Invalid(f"it is longer than the limit of {limits.EXPRESSION_LENGTH:,} characters")
