@@ -34,7 +34,7 @@ def project_routes(routes):
 
 
 def needs(method, path):
-    if method == "GET":
+    if method == "GET" or path.endswith(("/variables", "/available-types")):
         return "resources" if path.endswith("/backup") else "read"
     if (method, path) == ("DELETE", PROJECT + "/tasks/{task_id}"):
         return "admin"
@@ -47,10 +47,15 @@ def call(api, method, path, project_id):
     return api.request(method, path.format_map(defaultdict(lambda: NO_SUCH_ID, project_id=project_id)), {})
 
 
-def test_only_ping_and_login_answer_without_a_login(server, project, routes):
+def test_only_ping_login_and_callbacks_answer_without_a_login(server, project, routes):
     api = stranger(server)
     open_routes = {route for route in routes if call(api, *route, project.id).status_code != 401}
-    assert open_routes == {("GET", "/ping"), ("GET", "/auth/login"), ("POST", "/auth/login")}
+    assert open_routes == {
+        ("GET", "/ping"),
+        ("GET", "/auth/login"),
+        ("POST", "/auth/login"),
+        ("POST", "/callbacks/{token}"),
+    }
 
 
 def test_to_a_non_member_a_project_does_not_exist(server, admin, project, project_routes):

@@ -3,12 +3,16 @@
 import asyncio
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-import httpx
 from pydantic import BaseModel
 
-from signalbox.sdk import Action, Control, Failed, Suspend
+from signalbox.sdk import Action, Control, Failed, Suspend, refers_to
+
+
+async def _until_exists(path):
+    while not Path(path).exists():
+        await asyncio.sleep(0.02)
 
 
 class Echo(Action):
@@ -36,13 +40,15 @@ class Wait(Action):
     idempotent = True
 
     class Config(BaseModel):
-        early: Any = None
+        gate: str | None = None
+        """`run` writes the URL to `<gate>.url`, and does not return until the file `gate` exists."""
+        note: Any = None
         tally: str | None = None
 
     async def run(self, ctx, config):
-        if config.early is not None:
-            async with httpx.AsyncClient(trust_env=False) as client:
-                (await client.post(ctx.callback_url, json=config.early)).raise_for_status()
+        if config.gate:
+            Path(f"{config.gate}.url").write_text(ctx.callback_url)
+            await _until_exists(config.gate)
         return Suspend(why=ctx.callback_url)
 
     async def resume(self, ctx, config, state, event):
@@ -67,9 +73,54 @@ class Slow(Action):
     async def run(self, ctx, config):
         with open(f"{config.gate}.started", "a") as started:
             started.write("started\n")
-        while not Path(config.gate).exists():
-            await asyncio.sleep(0.02)
+        await _until_exists(config.gate)
         return dict(ctx.upstream)
+
+
+class Peek(Action):
+    """Gives away a secret or, with no key, `ctx.upstream`."""
+
+    kind = "peek"
+
+    class Config(BaseModel):
+        key: str | None = None
+        fail: bool = False
+
+    async def run(self, ctx, config):
+        if config.key is None:
+            return dict(ctx.upstream)
+        secret = await ctx.secret(config.key)
+        if config.fail:
+            raise PermissionError(f"refused {secret}")
+        return {"secret": secret, "length": len(secret)}
+
+
+class Host(BaseModel):
+    name: str
+
+
+class Survey(Action):
+    """For the editor: it has a nested result, fits only in a `body`, and its hooks can be made to raise."""
+
+    kind = "survey"
+
+    class Result(BaseModel):
+        hosts: list[Host]
+
+    @classmethod
+    def is_available(cls, placement):
+        if placement.workflow.description == "broken":
+            raise RuntimeError("hook broke")
+        return placement.branch == "body"
+
+    @classmethod
+    def result_model(cls, config):
+        if config:
+            raise RuntimeError("hook broke")
+        return cls.Result
+
+    async def run(self, ctx, config):
+        return {"hosts": []}
 
 
 class Twice(Control):
@@ -87,24 +138,44 @@ class Announce(Action):
     class Config(BaseModel):
         file: str
         text: str
+        gate: str | None
 
     async def run(self, ctx, config):
         Path(config.file).write_text(config.text)
+        await _until_exists(config.gate or config.file)
         return "announced"
 
 
 class Handshake(Control):
-    """Uses `call`, `sleep` and `wait`."""
+    """Uses `call`, `sleep` and `wait`. Writes its URL to `file`, and begins to wait once any `gate` exists."""
 
     kind, takes_callbacks, waits = "handshake", True, True
 
     class Config(BaseModel):
         file: str
+        gate: str | None = None
+        seconds: float = 3600
 
     async def run(self, flow, config):
-        said = await flow.call(Announce, file=config.file, text=flow.callback_url)
+        said = await flow.call(Announce, file=config.file, gate=config.gate, text=flow.callback_url)
         await flow.sleep(0.01)
-        return [said, await flow.wait(timedelta(hours=1))]
+        return [said, await flow.wait(timedelta(seconds=config.seconds))]
+
+
+class Delegate(Control):
+    """Uses `child`, and survives its failure."""
+
+    kind, waits = "delegate", True
+
+    class Config(BaseModel):
+        workflow_id: Annotated[int, refers_to("workflow")]
+        inputs: dict[str, Any] = {}
+
+    async def run(self, flow, config):
+        try:
+            return {"output": await flow.child(config.workflow_id, config.inputs)}
+        except Failed as failed:
+            return {"reason": failed.reason}
 
 
 class Misbehave(Action):
@@ -136,4 +207,4 @@ def _misbehave(how):
     return {"suspend": Suspend(), "object": object(), "huge": "x" * 300_000, "nan": float("nan")}[how]
 
 
-NODE_TYPES = (Echo, Boom, Wait, Slow, Twice, Handshake, Misbehave, MisbehaveInWorkflow)
+NODE_TYPES = (Echo, Boom, Wait, Slow, Peek, Survey, Twice, Handshake, Delegate, Misbehave, MisbehaveInWorkflow)
