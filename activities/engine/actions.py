@@ -10,7 +10,7 @@ from activities.engine.turns import Turn, progress_of, take_turn
 from activities.links import Links
 from activities.loops import cancel_all
 from store import changes
-from store.runs import executions, stopping
+from store.runs import ending, executions, stopping
 from store.transaction import Row, Tx
 from temporal_workflows import limits
 from temporal_workflows.engine.messages import Progress, Step
@@ -56,6 +56,9 @@ class ActionHost:
                 turn = await self._db.write(_record, self._links, step, turn, outcome)
             finally:
                 self._unrepeatable.discard(asyncio.current_task())
+        if turn.error and turn.error.reason == "timeout":
+            # A subflow that ran out of time is only being stopped, and nothing may follow it until it has ended.
+            await self._db.until(changes.run_changed(step.run_id), _is_quiet, step)
         return turn
 
     async def _open_control(self, turn: Turn) -> Progress:
@@ -90,6 +93,11 @@ class ActionHost:
 
 def _seconds_left(execution: Row) -> float:
     return (execution.deadline - datetime.now(UTC)).total_seconds() if execution.deadline else limits.SECONDS
+
+
+def _is_quiet(tx: Tx, step: Step) -> bool:
+    execution = executions.by_step(tx, step)
+    return execution is None or ending.are_quiet(tx, [execution.id])
 
 
 def _fail(tx: Tx, execution: Row, failed: Failed) -> Progress:

@@ -15,7 +15,7 @@ from store.database import Database
 from store.people.events import Actor
 from store.resources.revisions import graph_of
 from store.runs import executions, runs, stopping
-from store.runs.ending import finish, is_quiet
+from store.runs.ending import are_quiet, finish, is_quiet
 from store.transaction import Row, Tx
 from temporal_workflows.engine import messages
 from temporal_workflows.engine.messages import Closing, Progress, RunEnding, Step, Topology
@@ -76,7 +76,7 @@ class RunActivities:
         run_id = steps[0].run_id
         with _heartbeats():
             ids = await self._db.write(_cut_off, steps, _caller())
-            await self._db.until(changes.run_changed(run_id), is_quiet, run_id, ids)
+            await self._db.until(changes.run_changed(run_id), are_quiet, ids)
 
     @activity.defn(name=messages.STOP_RUN)
     async def stop_run(self, run_id: int) -> None:

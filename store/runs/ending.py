@@ -22,12 +22,22 @@ _LIVE_CHILDREN = select(execution_table.c.id).where(
     .exists(),
 )
 _LIVE = _LIVE_TASKS.union_all(_LIVE_CHILDREN)
+_IDS = bindparam("ids", expanding=True, type_=execution_table.c.id.type)
+_ENDS_OF_CHOSEN = (
+    select(tasks.c.end)
+    .where(tasks.c.execution_id.in_(_IDS))
+    .union_all(select(run_table.c.end).where(run_table.c.parent_execution_id.in_(_IDS)))
+)
 
 
-def is_quiet(tx: Tx, run_id: int, execution_ids: Sequence[int] | None = None) -> bool:
-    """Whether nothing is left running of the run, or of these executions."""
-    live = set(tx.scalars(_LIVE, run_id=run_id))
-    return not live if execution_ids is None else live.isdisjoint(execution_ids)
+def is_quiet(tx: Tx, run_id: int) -> bool:
+    """Whether nothing is left running of the run."""
+    return not tx.scalars(_LIVE, run_id=run_id)
+
+
+def are_quiet(tx: Tx, execution_ids: Sequence[int]) -> bool:
+    """The same for some executions. A loop may ask in each pass, so it reads nothing else of the run."""
+    return all(tx.scalars(_ENDS_OF_CHOSEN, ids=execution_ids))
 
 
 def finish(tx: Tx, run: Row, error: Failure | None, output: Any) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, case, func, select
 
 from store.tables import executions, runs, tasks
 from store.transaction import Row, Tx
@@ -17,9 +17,26 @@ _STATE = select(
     runs.c.workflow_id == bindparam("workflow_id"),
     runs.c.project_id == bindparam("project_id"),
 )
+_CALLS = executions.alias("call")
+# A control node's own row stays running while a call of it waits, for a callback or a subflow.
+_WHY_A_CALL_WAITS = (
+    select(_CALLS.c.why)
+    .where(
+        _CALLS.c.run_id == executions.c.run_id,
+        _CALLS.c.node_id == executions.c.node_id,
+        _CALLS.c.id > executions.c.id,
+        _CALLS.c.status == "waiting",
+        func.substr(_CALLS.c.path, 1, func.length(executions.c.path) + 1) == executions.c.path + "#",
+    )
+    .limit(1)
+    .scalar_subquery()
+)
+_IS_RUNNING = executions.c.status == "running"
 _ATTEMPTS = (
     select(
-        *executions.c["id", "node_id", "path", "attempt", "status", "reason", "why", "message"],
+        *executions.c["id", "node_id", "path", "attempt", "reason", "message"],
+        case((_IS_RUNNING & _WHY_A_CALL_WAITS.is_not(None), "waiting"), else_=executions.c.status).label("status"),
+        case((_IS_RUNNING, _WHY_A_CALL_WAITS), else_=executions.c.why).label("why"),
         tasks.c.id.label("task_id"),
         tasks.c.status.label("task_status"),
     )

@@ -9,17 +9,25 @@ from sqlalchemy import bindparam, func, select
 from store.tables import executions
 from store.transaction import Row, Tx
 from temporal_workflows.engine.messages import Step
-from temporal_workflows.graph.paths import prefix_of
+from temporal_workflows.graph.paths import beside, prefix_of
+from temporal_workflows.graph.shape import Branch
 from temporal_workflows.graph.stored import Graph
 from temporal_workflows.values.placeholders import Use
 
-_OUTCOME = select(*executions.c["id", "status", "reason", "message", "result"])
+_LAST_ATTEMPT = (
+    select(*executions.c["id", "path", "status", "reason", "message", "result"])
+    .where(executions.c.run_id == bindparam("run_id"), executions.c.path == bindparam("path"))
+    .order_by(executions.c.attempt.desc())
+    .limit(1)
+)
 # LIKE would ignore case in SQLite, and keys do not.
-_LATEST = (
-    _OUTCOME.where(
+_LATEST_PATH = (
+    select(executions.c.path)
+    .where(
         executions.c.run_id == bindparam("run_id"),
         executions.c.node_id == bindparam("node_id"),
         executions.c.id > bindparam("after"),
+        executions.c.attempt == 1,
         ~executions.c.is_call,
         func.substr(executions.c.path, 1, bindparam("length")) == bindparam("prefix"),
     )
@@ -78,19 +86,29 @@ def _readable(at: Viewpoint, key: str | None) -> list[int]:
 
 
 def _execution_of(tx: Tx, at: Viewpoint, node: int) -> Row | None:
-    """The one in the passes that the two nodes share. Below those, the one in each opener's last attempt."""
+    """The one in the passes that the two nodes share. Below those, in each opener's last attempt and pass."""
     mine = at.graph.visibility.scopes(at.step.node_id, at.label)
     theirs = at.graph.visibility.scopes(node)
     shared = next((depth for depth, pair in enumerate(zip(mine, theirs, strict=False)) if pair[0] != pair[1]), None)
     shared = min(len(mine), len(theirs)) if shared is None else shared
     prefix = prefix_of(at.prefix or at.step.path, shared)
-    execution = None
-    for wanted in (*(branch.opener for branch in theirs[shared:]), node):
-        after = execution.id if execution else 0
-        execution = tx.first(_LATEST, run_id=at.run.id, node_id=wanted, after=after, length=len(prefix), prefix=prefix)
-        if execution is None:
-            break
-    return execution
+    for branch in theirs[shared:]:
+        opener = _last_attempt(tx, at, prefix, branch.opener)
+        if opener is None or (last_pass := _last_pass(tx, at, opener, branch)) is None:
+            return None
+        prefix = last_pass
+    return _last_attempt(tx, at, prefix, node)
+
+
+def _last_attempt(tx: Tx, at: Viewpoint, prefix: str, node: int) -> Row | None:
+    return tx.first(_LAST_ATTEMPT, run_id=at.run.id, path=prefix + at.graph.nodes[node].key)
+
+
+def _last_pass(tx: Tx, at: Viewpoint, opener: Row, branch: Branch) -> str | None:
+    """Its prefix. Every pass begins with the branch's first node."""
+    first, inside = at.graph.shape.members[branch][0], f"{opener.path}/"
+    path = tx.scalar(_LATEST_PATH, run_id=at.run.id, node_id=first, after=opener.id, length=len(inside), prefix=inside)
+    return beside(path, "") if path else None
 
 
 def _add_outcome(variables: dict[str, Any], key: str, execution: Row | None) -> None:

@@ -140,8 +140,6 @@ class RunningFlow:
             progress = await driver.drive()
         if progress.error:
             raise Failed(progress.error.message, reason=progress.error.reason, result=progress.value)
-        if progress.status == "stopped":
-            raise asyncio.CancelledError
         return progress.value
 
     def _stop_if_over(self, *, cleanup: bool) -> None:

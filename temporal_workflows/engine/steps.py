@@ -8,6 +8,7 @@ from temporal_workflows.engine.messages import Progress, Step
 from temporal_workflows.engine.run_state import RunState
 from temporal_workflows.engine.stopping import uninterrupted
 from temporal_workflows.engine.waiting import wait_for_wake
+from temporal_workflows.graph.paths import is_in_branch
 
 
 class StepDriver:
@@ -22,6 +23,10 @@ class StepDriver:
                 await wait_for_wake(woken, progress.wait_seconds, self._step.path)
                 woken.clear()
         self._run.halted |= progress.run_over
+        # Stop commits in SQL before its cancel arrives, so the step's processes may still be alive. An opener
+        # must not clean up until they are dead. For a node of the main flow, the run's end waits for that.
+        if progress.status == "stopped" and (self._step.call or is_in_branch(self._step.path)):
+            raise asyncio.CancelledError
         return progress
 
     async def _advance(self) -> Progress:

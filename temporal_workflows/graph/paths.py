@@ -21,3 +21,7 @@ def beside(path: str, key: str) -> str:
 
 def opener_of(path: str) -> str:
     return path.rsplit("/", 2)[0]
+
+
+def is_in_branch(path: str) -> bool:
+    return "/" in path

@@ -35,12 +35,12 @@ def standings(graph: Graph, attempts: Iterable[Attempt], run_status: str, *, end
         earlier = shown.get(attempt.node_id)
         if not earlier or earlier.status not in UNFINISHED:
             shown[attempt.node_id] = attempt
-    over = ended or run_status == "stopped"
-    result = {node: _of_attempt(graph, attempt, over) for node, attempt in shown.items()}
+    result: dict[int, Standing] = {}
     # Members are listed parents first, so an opener is settled before its branches.
     for branch, members in graph.shape.members.items():
-        reasons = _skips(graph, branch, members, result)
         closed = _why_closed(graph, branch, result, run_status, ended)
+        result |= {node: _of_attempt(graph, shown[node], closed is not None) for node in members if node in shown}
+        reasons = _skips(graph, branch, members, result)
         for node in members:
             why = reasons.get(node, closed)
             result.setdefault(node, Standing("skipped", why) if why else Standing("pending"))
@@ -82,6 +82,7 @@ def _why_closed(
     if branch and known[branch.opener].status in ("success", "failed", "skipped", "stopped"):
         opener = graph.nodes[branch.opener].key
         return f'"{opener}" {_DID[known[branch.opener].status]} without reaching it in "{branch.label}".'
-    if run_status == "stopped":
+    outlasts_stop = branch and not ended and any(map(graph.in_cleanup, (branch, *graph.shape.enclosing(branch.opener))))
+    if run_status == "stopped" and not outlasts_stop:
         return "The run was stopped before it was reached."
     return "The run ended before it was reached." if ended else None
