@@ -51,12 +51,48 @@ def stop(project):
     return run
 
 
+def _node(kind, **config):
+    return {"kind": kind, "config": config}
+
+
+def _inside(opener, **branches):
+    return [(opener, key, {"branch": label.rstrip("_")}) for label, key in branches.items()]
+
+
+def branches(project):
+    nodes = {
+        "each": _node("loop", items=[0, "x" * 600], concurrency=2, on_error="continue", collect="scopes.each.index"),
+        "first": _node("condition", expression="scopes.each.index == 0"),
+        "race": _node("parallel", mode="race"),
+        "quick": _node("calculation", expression="1"),
+        "slow": delay(3600),
+        "guard": {**_node("try"), "timeout_seconds": 1},
+        "late": delay(3600),
+        "end": _node("end", output="{{nodes.each.results}}"),
+    }
+    edges = [*_inside("each", body="first"), *_inside("first", then="race", else_="guard"), ("each", "end")]
+    return project.run(nodes, [*edges, *_inside("race", a="quick", b="slow"), *_inside("guard", body="late")])
+
+
+def cleanup(project):
+    child = project.workflow({"pause": delay(3600)})
+    nodes = {"outer": _node("try"), "inner": _node("try"), "sub": _node("subflow", workflow_id=child)}
+    nodes |= {"tidy": project.task_node("true"), "last": _node("calculation", expression="1")}
+    edges = [*_inside("outer", body="inner", finally_="last"), *_inside("inner", body="sub", finally_="tidy")]
+    run = project.run(nodes, edges)
+    run.reaches("sub", "waiting")
+    run.stop()
+    return run
+
+
 # With the status that each run ends in.
 SCENARIOS = {
     "tasks": (tasks, "failed"),
     "approval": (approval, "failed"),
     "timers": (timers, "failed"),
     "stop": (stop, "stopped"),
+    "branches": (branches, "success"),
+    "cleanup": (cleanup, "stopped"),
 }
 
 
