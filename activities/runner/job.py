@@ -1,6 +1,7 @@
 """All that a runner is told about a task, and all that it tells back."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -112,6 +113,19 @@ class JobFailed(Exception):
 
 class AwaitingConfirmation(Exception):
     """Parks the task. Once someone has answered, the job runs again from the top, with `confirmed` set."""
+
+
+class ReportFailed(Exception):
+    """The store could not be told. Unlike any other fault, this leaves the job to be picked up again."""
+
+
+@contextmanager
+def reporting() -> Iterator[None]:
+    """For each call of the reporter that an app's run makes."""
+    try:
+        yield
+    except Exception as error:
+        raise ReportFailed from error
 
 
 class Verdict(BaseModel):

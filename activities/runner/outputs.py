@@ -43,8 +43,9 @@ def _read_regular_file(path: Path) -> bytes:
 
 def withhold_secrets(outputs: Outputs, secrets: Sequence[str]) -> None:
     """Outputs are stored and shown in the clear. Masking one would hand a wrong value to the next task."""
-    telling = [secret for secret in secrets if len(secret) >= _SHORTEST_TELLING_SECRET]
+    exact = [*secrets, *map(str.strip, secrets)]
+    telling = [secret for secret in secrets if len(secret.strip()) >= _SHORTEST_TELLING_SECRET]
     for name, value in list(outputs.values.items()):
-        if value in secrets or (telling and masked(compact(value), telling) != compact(value)):
+        if value in exact or (telling and masked(compact(value), telling) != compact(value)):
             del outputs.values[name]
             outputs.skipped[name] = "sensitive"

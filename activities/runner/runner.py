@@ -5,10 +5,11 @@ import logging
 import time
 import uuid
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from activities.runner.apps import APPS
-from activities.runner.job import AwaitingConfirmation, Job, JobFailed, LogPart, Reporter, Verdict
+from activities.runner.job import AwaitingConfirmation, Job, JobFailed, LogPart, Reporter, ReportFailed, Verdict
 from activities.runner.outputs import read_outputs, withhold_secrets
 from activities.runner.process import journal
 from activities.runner.process.masking import masked
@@ -85,6 +86,8 @@ class Runner:
         except OSError as error:
             if workdir.is_busy():
                 raise
+            with suppress(OSError):
+                await asyncio.to_thread(workdir.scrub)
             return Verdict(reason="error", message=f"The runner could not keep the task's files: {error}.")
 
 
@@ -101,7 +104,9 @@ async def _judge(session: Session) -> Verdict:
     except JobFailed as failed:
         message = masked(str(failed), session.job.secrets())
         return Verdict(reason=failed.reason, message=message, exit_code=failed.exit_code)
-    except (ValueError, LookupError, TypeError, AttributeError, RuntimeError) as error:
+    except (OSError, ReportFailed):
+        raise
+    except Exception as error:
         logger.exception("The job %s met a fault of the runner.", session.job.key)
         return Verdict(reason="error", message=f"The runner met a fault of its own ({type(error).__name__}).")
 

@@ -61,6 +61,10 @@ class Session:
             file.write(text.encode())
         return path
 
+    def write_pasted(self, name: str, text: str) -> Path:
+        """Text from Windows has CRLF and a byte-order mark, which programs take for part of a command or a name."""
+        return self.write_file(name, text.removeprefix("\ufeff").replace("\r\n", "\n"))
+
     def recall(self, name: str) -> dict[str, Any]:
         """What `remember` stored under this name, in this worker or an earlier one."""
         return self.workdir.recall(name)

@@ -6,7 +6,7 @@ from activities.runner.git.access import git_environment
 from activities.runner.git.checkout import Checkout
 from activities.runner.git.commands import Git
 from activities.runner.git.remote import parse_remote
-from activities.runner.job import JobFailed, Source
+from activities.runner.job import JobFailed, Source, reporting
 from activities.runner.session import Session
 
 _TEMPLATE_REPOSITORY = "repository"
@@ -25,7 +25,8 @@ async def check_out(session: Session, source: Source, name: str = _TEMPLATE_REPO
         env = await git_environment(session, name, remote, source.credential)
         commit = await Checkout(Git(session, name, env, remote.scheme == "file"), source, root).make()
         if name == _TEMPLATE_REPOSITORY:
-            await session.reporter.checked_out(commit.hash, commit.message)
+            with reporting():
+                await session.reporter.checked_out(commit.hash, commit.message)
         facts = {"commit_hash": commit.hash, "commit_message": commit.message}
         session.remember(step, **facts)
     if name == _TEMPLATE_REPOSITORY:

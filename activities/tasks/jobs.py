@@ -1,6 +1,9 @@
 """Describes a claimed task to its runner: resources from the snapshot, and secrets as they are now."""
 
+import logging
 from typing import Any
+
+from sqlalchemy.exc import SQLAlchemyError
 
 from activities.links import Links
 from activities.runner.job import Credential, Job, JobInventory, JobVault, Source
@@ -20,12 +23,21 @@ from temporal_workflows.graph.model import AppParams
 from temporal_workflows.values.json_values import as_text
 from temporal_workflows.wire import json_arguments, json_object
 
+logger = logging.getLogger(__name__)
+
 
 def describe(tx: Tx, task: Row, links: Links) -> Job:
+    """Tasks are claimed together, so a fault in one must not undo the transaction."""
     try:
         return _Description(tx, task, links).job()
     except Invalid as error:
-        return Job(key=task.key, log_offset=task.log_shipped, refusal=str(error))
+        refusal = str(error)
+    except SQLAlchemyError:
+        raise
+    except Exception as error:
+        logger.exception("Task #%s could not be described.", task.id)
+        refusal = f"The task could not be prepared ({type(error).__name__}). The server's log has the cause."
+    return Job(key=task.key, log_offset=task.log_shipped, refusal=refusal)
 
 
 class _Description:

@@ -1,11 +1,11 @@
 """Repositories, plays and templates for the tests of Ansible and of the script apps."""
 
 import json
-import subprocess
 import sys
 from textwrap import dedent
 
 from tests.support.client import unique
+from tests.support.git import Repository, add_repository
 
 LOCAL = f"ansible_connection=local ansible_python_interpreter={sys.executable}"
 HERE = f"here {LOCAL}"
@@ -22,14 +22,12 @@ def write(folder, files):
 
 def commit(folder):
     """Commits all that is in the folder, and returns its URL."""
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
-    for command in (["init", "-q", "-b", "main"], ["add", "-A"], ["commit", "-q", "-m", "Change something"]):
-        subprocess.run(["git", *identity, *command], cwd=folder, check=True)
-    return folder.as_uri()
+    (made := Repository(folder)).commit({})
+    return made.url
 
 
-def repository(project, url, **fields):
-    return project.post("/repositories", {"name": unique("repository"), "git_url": str(url), **fields})["id"]
+def repository(project, url):
+    return add_repository(project, str(url))
 
 
 def inventory(project, text=HERE, **fields):

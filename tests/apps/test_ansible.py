@@ -81,6 +81,13 @@ def test_a_yaml_inventory(project):
     assert "ran on from-yaml" in log_of(project.start_task(ansible(project, NAME_HOSTS, inventory_id=hosts)))
 
 
+@pytest.mark.parametrize("heading", ["", "[web]\r\n"])
+def test_an_inventory_and_a_play_pasted_on_windows(project, heading):
+    hosts = inventory(project, f"\ufeff{heading}{HERE}\r\n")
+    template = ansible(project, "\ufeff" + NAME_HOSTS.replace("\n", "\r\n"), inventory_id=hosts)
+    assert '"ran on here"' in log_of(project.start_task(template))
+
+
 def test_a_file_inventory_in_another_repository_brings_its_variables(project, tmp_path):
     plays = commit(write(tmp_path / "plays", {"site.yml": play(say("{{ colour }}")), "live/hosts": "wrong"}))
     hosts = commit(write(tmp_path / "hosts", {"live/hosts": HERE, "live/group_vars/all.yml": "colour: turquoise"}))

@@ -9,6 +9,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from activities.runner.outputs import withhold_secrets
+from temporal_workflows.values.outputs import Outputs
 from tests.apps.playbooks import ansible, group, in_workflow, inventory, log_of, password_key, play, say, stats
 from tests.engine.scripts import Gate, node_values, survey
 from tests.support.client import graph
@@ -142,3 +144,9 @@ def test_a_secret_on_a_node_is_refused(project):
     response = project.request("POST", "/workflows", graph({"work": node}))
     assert response.status_code == 400
     assert "variable group" in response.text and "in the open" not in response.text
+
+
+def test_a_very_short_secret_withholds_only_an_output_that_equals_it():
+    outputs = Outputs(values={"same": "dev", "longer": "device"})
+    withhold_secrets(outputs, ["dev\n"])
+    assert outputs == Outputs(values={"longer": "device"}, skipped={"same": "sensitive"})

@@ -199,6 +199,31 @@ def test_variables_go_in_and_outputs_come_out(project, configure, app):
     }
 
 
+@pytest.mark.parametrize("app", APPS)
+def test_a_secret_beats_tfvars(server, configure, app):
+    code = configure({**FILES, "terraform.tfvars": 'value = "changeme"'})
+    assert "s3cret" not in succeeds(code.start(app, group=secret("value", 's3cret "${as it is}"')))
+    assert code.states(server) == {"terraform.tfstate": ['s3cret "${as it is}"']}
+
+
+def test_a_secret_fills_a_list_and_is_not_shown_where_it_does_not_fit(configure):
+    code = configure({"main.tf": 'variable "value" { type = list(string) }'})
+    fitting, other = (code.start(group=secret("value", text)) for text in ('["s3cret"]', "s3cret <é> \\\ns3cret"))
+    assert "s3cret" not in succeeds(fitting) + fails(other)
+
+
+def test_a_plan_whose_secret_is_replaced_is_not_applied(server, project, configure):
+    code = configure()
+    task = project.start_task(template := code.template("terraform", ask=True, group=secret("value", "s3cret-old")))
+    task.reaches("waiting_confirmation")
+    path = f"/environment/{project.get(f'/templates/{template}')['environment_id']}"
+    group = project.get(path)
+    project.put(path, {**group, "secrets": [{**group["secrets"][0], "secret": "s3cret-new", "operation": "update"}]})
+    task.post("/confirm")
+    assert "s3cret" not in (log := fails(task)) and "has changed since the plan" in log
+    assert code.states(server) == {}
+
+
 @pytest.mark.parametrize("app", ["tofu", "terragrunt"])
 def test_a_plan_node_describes_its_plan(server, project, configure, app):
     many = 'resource "terraform_data" "many" {\n count = 40\n input = format("%1000s", "é")\n}'

@@ -27,7 +27,7 @@ _ENV = {
 class Repository:
     def __init__(self, path, files=None, *init_options):
         self.path, self.url = path, f"file://{path}"
-        path.mkdir(parents=True)
+        path.mkdir(parents=True, exist_ok=True)
         self.git("init", "--initial-branch=main", *init_options)
         if files:
             self.commit(files)

@@ -1,9 +1,9 @@
 """Terraform configurations in folders and git repositories, and templates that run them."""
 
 import json
-import subprocess
 
 from tests.support.client import unique
+from tests.support.git import Repository
 
 VALUE = """
 variable "value" { default = "first" }
@@ -16,27 +16,21 @@ class Configuration:
     """A repository of the project. With `git=False`, a folder that is used in place."""
 
     def __init__(self, project, folder, files, *, git=True):
-        self.project, self.folder, self.git = project, folder / unique("repository"), git
+        self.project, self.folder = project, folder / unique("repository")
         self.folder.mkdir()
-        if git:
-            self._git("init", "--initial-branch=main")
+        self.git = git and Repository(self.folder)
         self.write(files)
         url = f"file://{self.folder}" if git else str(self.folder)
         self.repository = project.post(
             "/repositories", {"name": self.folder.name, "git_url": url, "git_branch": "main"}
         )
 
-    def _git(self, *arguments):
-        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-        subprocess.run(["git", *identity, *arguments], cwd=self.folder, check=True, capture_output=True)
-
     def write(self, files):
         for name, text in files.items():
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             (self.folder / name).write_text(text)
         if self.git:
-            self._git("add", "--all", "--force")
-            self._git("commit", "--message=Change")
+            self.git.commit({})
 
     def template(self, app="tofu", *, ask=False, workspace=None, group=None, arguments=None, options=None, **fields):
         if workspace:

@@ -33,7 +33,7 @@ class ScriptApp(App):
     def target(self, session: Session, root: Path) -> str | Path:
         name = session.job.playbook
         if session.job.script is not None:
-            return inline_script(session, f"script{self.suffix}")
+            return session.write_pasted(f"script{self.suffix}", session.job.script)
         # Once it has run, the file may well have moved or removed itself.
         if not session.recall("script"):
             inside(root, name, "script")
@@ -45,11 +45,6 @@ class Pulumi(ScriptApp):
     def target(self, session: Session, root: Path) -> str:
         """Pulumi's first argument is one of its commands, such as `up`, and not a file."""
         return session.job.playbook
-
-
-def inline_script(session: Session, name: str) -> Path:
-    """A script pasted on Windows has CRLF, which bash takes for part of each command."""
-    return session.write_file(name, (session.job.script or "").removeprefix("\ufeff").replace("\r\n", "\n"))
 
 
 def _details(session: Session) -> dict[str, str]:

@@ -9,7 +9,7 @@ from activities.runner.git import clone_files
 from activities.runner.git.commands import Git, GitFailed
 from activities.runner.git.mirror import Mirror
 from activities.runner.git.submodules import check_out_submodules
-from activities.runner.job import JobFailed, Source
+from activities.runner.job import JobFailed, Source, reporting
 
 # Each fetch that brings something adds a pack, and git slows down with many.
 _MOST_PACKS = 20
@@ -91,7 +91,8 @@ class Checkout:
         head = await self._look_up("head", self._git_directory, self._session.recall(step)["target"], peel=True)
         if head is None:
             raise JobFailed(f'"{self._source.branch or "HEAD"}" does not name a commit of the repository.')
-        pinned = await self._session.reporter.pin_commit(self._source, head.hash)
+        with reporting():
+            pinned = await self._session.reporter.pin_commit(self._source, head.hash)
         return head if pinned == head.hash else await self._obtain(pinned)
 
     def _branch_target(self) -> str:

@@ -29,6 +29,7 @@ def _escaped(text: str) -> Iterator[str]:
     for ascii_only in (True, False):
         yield (once := json.dumps(text, ensure_ascii=ascii_only)[1:-1])
         yield json.dumps(once, ensure_ascii=ascii_only)[1:-1]
+        yield once.replace("${", "$${").replace("%{", "%%{")  # Terraform.
     yield repr(text)[1:-1]
     # Python and bash in $'...'; bash under `set -x`; Python's shlex, and so Ansible; YAML and PowerShell.
     yield repr(f'"{text}')[2:-1]

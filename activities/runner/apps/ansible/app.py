@@ -8,7 +8,6 @@ from activities.runner.apps.ansible import config, galaxy, report
 from activities.runner.apps.ansible.arguments import options
 from activities.runner.apps.ansible.commands import Commands
 from activities.runner.apps.base import App
-from activities.runner.apps.scripts import inline_script
 from activities.runner.job import JobFailed
 from activities.runner.session import Session
 from activities.runner.sources import inside
@@ -70,7 +69,7 @@ def _working_directory(root: Path, relative: str | None) -> Path:
 def _playbook(session: Session, root: Path, cwd: Path) -> str:
     name = session.job.playbook
     if session.job.script is not None:
-        return str(inline_script(session, "playbook.yml"))
+        return str(session.write_pasted("playbook.yml", session.job.script))
     if _IN_A_COLLECTION.fullmatch(name) and not os.path.lexists(root / name):
         return name
     path = inside(root, name, "playbook")

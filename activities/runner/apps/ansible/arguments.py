@@ -34,7 +34,7 @@ async def options(session: Session, root: Path, cwd: Path) -> list[str]:
 
 async def _inventory(session: Session, inventory: JobInventory, root: Path) -> Path:
     if inventory.type != "file":
-        return session.write_file("hosts.yml" if inventory.type == "static-yaml" else "hosts", inventory.content)
+        return session.write_pasted("hosts.yml" if inventory.type == "static-yaml" else "hosts", inventory.content)
     if inventory.source:
         root = await check_out(session, inventory.source, "inventory")
     return inside(root, inventory.content, "inventory")

@@ -16,6 +16,7 @@ from activities.runner.session import Session
 from temporal_workflows.values.outputs import Outputs
 
 _PLAN_FILE, _PLAN_JSON, _PLAN_TEXT, _STATE_OUTPUTS = "plan.tfplan", "plan.json", "plan.txt", "state-outputs.json"
+_PLANNED_SECRETS = "planned-secrets"
 _NO_CHANGES, _CHANGES = 0, 2
 
 
@@ -66,6 +67,8 @@ async def _initialise(commands: Commands, arguments: list[str]) -> None:
 
 async def _plan(session: Session, commands: Commands, arguments: list[str]) -> bool:
     """Returns whether there is anything to apply."""
+    if not session.recall("plan"):
+        session.write_file(_PLANNED_SECRETS, variables.secrets_digest(session.job))
     values = variables.as_arguments(session, commands.settings.working_directory_link)
     ours = ["-input=false", "-detailed-exitcode", f"-out={commands.file(_PLAN_FILE)}"]
     return await commands.run("plan", ["plan", *arguments, *values, *ours], (_NO_CHANGES, _CHANGES)) == _CHANGES
@@ -77,6 +80,9 @@ async def _apply(session: Session, commands: Commands, arguments: list[str]) -> 
         await _check_plan_file(session, plan)
         if not (session.job.params.auto_approve or session.job.confirmed):
             raise AwaitingConfirmation
+        if commands.file(_PLANNED_SECRETS).read_text() != variables.secrets_digest(session.job):
+            # The plan holds the old value, which Terraform would print and which is no longer masked.
+            raise JobFailed("A secret variable has changed since the plan was made, so nothing was applied.")
     await commands.run("apply", ["apply", *arguments, "-input=false", str(plan)])
 
 

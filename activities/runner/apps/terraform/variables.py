@@ -1,5 +1,7 @@
 """Gives a task's variables to Terraform."""
 
+import hashlib
+import json
 import re
 from pathlib import Path
 
@@ -13,7 +15,7 @@ _DECLARATION = re.compile(r'^\s*variable\s+"?([\w-]+)"?\s*\{', re.MULTILINE)
 
 
 def as_environment(job: Job) -> dict[str, str]:
-    """Secrets go only this way. Other text does too, since OpenTofu reads variables from `init` on."""
+    """Secrets go this way, and other text too, since OpenTofu reads variables from `init` on."""
     texts = {name: value for name, value in job.variables.items() if isinstance(value, str)}
     short = {name: text for name, text in texts.items() if len(text.encode()) <= limits.ARGUMENT_BYTES}
     return {f"TF_VAR_{name}": value for name, value in (short | job.secret_variables).items()}
@@ -21,13 +23,29 @@ def as_environment(job: Job) -> dict[str, str]:
 
 def as_arguments(session: Session, directory: Path) -> list[str]:
     """A file beats `*.tfvars` as `-var` does, but keeps JSON's types and only warns of an undeclared name."""
-    if not (variables := session.job.variables):
-        return []
-    file = session.write_file("variables.tfvars.json", compact(variables))
+    variables = session.job.variables
+    # A secret cannot be a `-var`, so one that may stand for a list or an object is only in the environment.
+    secrets = {name: value for name, value in session.job.secret_variables.items() if not _may_be_structured(value)}
+    files = (
+        session.write_file(f"{name}.tfvars.json", compact(values))
+        for name, values in (("variables", variables), ("secrets", secrets))
+        if values
+    )
     # Surveys and edges carry a list or an object as text. Only `-var` reads text by the declared type.
-    texts = {name: value for name, value in variables.items() if isinstance(value, str) and value[:1] in ("[", "{")}
+    texts = {name: value for name, value in variables.items() if _may_be_structured(value)}
     declared = _declared(directory) if texts else set()
-    return [f"-var-file={file}", *(f"-var={name}={text}" for name, text in texts.items() if name in declared)]
+    as_text = (f"-var={name}={text}" for name, text in texts.items() if name in declared)
+    return [*(f"-var-file={file}" for file in files), *as_text]
+
+
+def secrets_digest(job: Job) -> str:
+    """Of the secrets that a plan file holds. Others, such as a provider's credentials, are read again by `apply`."""
+    in_env = {name: value for name, value in job.secret_env.items() if name.startswith("TF_VAR_")}
+    return hashlib.sha256(json.dumps([job.secret_variables, in_env], sort_keys=True).encode()).hexdigest()
+
+
+def _may_be_structured(value: object) -> bool:
+    return isinstance(value, str) and value.lstrip().startswith(("[", "{"))
 
 
 def _declared(directory: Path) -> set[str]:
