@@ -19,16 +19,13 @@ def run_ended(run_id: int) -> str:
     return f"run-end:{run_id}"
 
 
-def task_ended(execution_id: int) -> str:
-    return f"task-of:{execution_id}"
-
-
 def log_grew(task_id: int) -> str:
     return f"log:{task_id}"
 
 
-def execution_cut_off(execution_id: int) -> str:
-    return f"cut-off:{execution_id}"
+def ended_from_outside(run_id: int, path: str) -> str:
+    """An execution was ended by a stop or by its task, and not by its action."""
+    return f"ended:{run_id}:{path}"
 
 
 class Watch(asyncio.Event):

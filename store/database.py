@@ -33,6 +33,11 @@ class _Write(NamedTuple):
     future: asyncio.Future[Any]
 
 
+class _FollowUp(NamedTuple):
+    work: Callable[[Tx], Any]
+    then: Callable[[Any], None]
+
+
 class Database:
     """Writes that arrive together share one commit, so a slow disk costs a sync for each batch."""
 
@@ -41,6 +46,7 @@ class Database:
         self.changes = Changes()
         self._cache = Cache()
         self._engine = connect(url, _READERS + 1)
+        self._follow_ups: dict[str, _FollowUp] = {}
         self._local = threading.local()
         self._connections: list[Connection] = []
         with self._engine.connect() as connection:
@@ -72,6 +78,15 @@ class Database:
             while not (found := await self.read(work, *args, **kwargs)):
                 await watch.changed()
             return found
+
+    @contextmanager
+    def following_up(self, topic: str, work: Callable[[Tx], T], then: Callable[[T], None]) -> Iterator[None]:
+        """Add `work` to each commit that changes the topic. `then` gets its results, in the order of the commits."""
+        self._follow_ups[topic] = _FollowUp(work, then)
+        try:
+            yield
+        finally:
+            del self._follow_ups[topic]
 
     def erase_deleted(self) -> None:
         """Blocks, and needs the database to itself."""
@@ -117,6 +132,8 @@ class Database:
         try:
             with self._transaction(write=True) as tx:
                 results = [write.work(tx) for write in writes]
+                due = [(topic, self._follow_ups.get(topic)) for topic in tx.topics]
+                followed = {topic: follow_up.work(tx) for topic, follow_up in due if follow_up}
         except Exception as error:
             if len(writes) == 1:
                 self._loop.call_soon_threadsafe(_fail, writes[0].future, error)
@@ -125,13 +142,17 @@ class Database:
                 for write in writes:
                     self._commit([write])
         else:
-            self._loop.call_soon_threadsafe(self._acknowledge, writes, results, tx.topics)
+            self._loop.call_soon_threadsafe(self._acknowledge, writes, results, tx.topics, followed)
 
-    def _acknowledge(self, writes: Sequence[_Write], results: list[Any], topics: set[str]) -> None:
+    def _acknowledge(
+        self, writes: Sequence[_Write], results: list[Any], topics: set[str], followed: dict[str, Any]
+    ) -> None:
         for write, result in zip(writes, results, strict=True):
             if not write.future.done():
                 write.future.set_result(result)
         self.changes.announce(topics)
+        for topic in followed.keys() & self._follow_ups.keys():
+            self._follow_ups[topic].then(followed[topic])
 
 
 def _fail(future: asyncio.Future[Any], error: Exception) -> None:

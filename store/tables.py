@@ -292,7 +292,6 @@ class Task(Numbered, table=True):
     reason: str | None
     log_size: int = Field(sa_type=BigInteger)
     log_shipped: int = Field(sa_type=BigInteger, description="Bytes of the runner's file that are stored.")
-    failure: str | None
     commit_message: str | None
     label: Any = _json()
     spec: Any = _json()

@@ -1,6 +1,6 @@
 """Marks on a model's fields. They go into its JSON Schema, so forms and validation read one source."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -68,14 +68,14 @@ def _leaves(
 
 
 def variants(schema: Any, definitions: Schema) -> Iterator[Schema]:
-    if isinstance(schema, Mapping):
+    if isinstance(schema, dict):
         yield schema
         target = definitions.get(schema.get("$ref", "").rpartition("/")[2])
         for inner in (target, *schema.get("anyOf", ()), *schema.get("oneOf", ())):
             yield from variants(inner, definitions)
 
 
-def references(data: Mapping[str, Any], model: type[BaseModel]) -> Iterator[tuple[str, int]]:
-    for leaf in leaves(data, model):
+def references(found: Iterable[Leaf]) -> Iterator[tuple[str, int]]:
+    for leaf in found:
         if "x-refers-to" in leaf.marks and type(leaf.value) is int and leaf.value:
             yield leaf.marks["x-refers-to"], leaf.value

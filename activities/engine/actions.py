@@ -4,17 +4,16 @@ import asyncio
 from datetime import UTC, datetime
 from typing import Any
 
-from activities.engine.context import EngineContext, Services
+from activities.engine.context import Services
 from activities.engine.invocation import invoke
 from activities.engine.turns import Turn, progress_of, take_turn
-from activities.links import Links
 from activities.loops import cancel_all
 from store import changes
+from store.changes import Watch
 from store.runs import ending, executions, stopping
 from store.transaction import Row, Tx
 from temporal_workflows import limits
 from temporal_workflows.engine.messages import Progress, Step
-from temporal_workflows.nodes.config import parsed_config
 from temporal_workflows.nodes.contract import Action, Failed, Suspend, as_failed
 from temporal_workflows.nodes.results import timed_out
 
@@ -26,7 +25,7 @@ class ActionHost:
     """A step's work is not tied to its activity. When Temporal retries one that is alive here, it joins it."""
 
     def __init__(self, services: Services) -> None:
-        self._services, self._db, self._links = services, services.db, services.links
+        self._services, self._db = services, services.db
         self._steps: dict[tuple[str, str, int], asyncio.Task[Progress]] = {}
         self._unrepeatable: set[asyncio.Task[Any] | None] = set()
 
@@ -45,17 +44,12 @@ class ActionHost:
         await self._services.evaluator.close()
 
     async def _advance(self, step: Step, caller: str) -> Progress:
-        turn = await self._db.write(take_turn, self._links, step, caller)
-        while isinstance(turn, Turn):
-            if not issubclass(turn.node_type, Action):
-                return await self._open_control(turn)
-            if not turn.node_type.is_repeatable(turn.config):
-                self._unrepeatable.add(asyncio.current_task())
-            try:
-                outcome = await self._act(turn, turn.node_type, step)
-                turn = await self._db.write(_record, self._links, step, turn, outcome)
-            finally:
-                self._unrepeatable.discard(asyncio.current_task())
+        with self._db.changes.watch(changes.ended_from_outside(step.run_id, step.path)) as watch:
+            turn = await self._db.write(take_turn, self._services, step, caller)
+            while isinstance(turn, Turn):
+                if not issubclass(turn.node_type, Action):
+                    return await self._open_control(turn)
+                turn = await self._act(turn, turn.node_type, watch)
         if turn.error and turn.error.reason == "timeout":
             # A subflow that ran out of time is only being stopped, and nothing may follow it until it has ended.
             await self._db.until(changes.run_changed(step.run_id), _is_quiet, step)
@@ -63,32 +57,43 @@ class ActionHost:
 
     async def _open_control(self, turn: Turn) -> Progress:
         try:
-            parsed_config(turn.node_type, turn.config, turn.sources)
+            turn.parsed_config()
         except Exception as error:
             return await self._db.write(_fail, turn.execution, as_failed(error))
         token = turn.execution.callback_token
-        return Progress("running", value=turn.config, callback_url=token and self._links.callback(token))
+        return Progress("running", value=turn.config, callback_url=token and self._services.links.callback(token))
 
-    async def _act(self, turn: Turn, action: type[Action[Any]], step: Step) -> Any:
-        """Returns the action's result, its `Suspend` or a `Failed`. Cancels it when its row ends or it is late."""
+    async def _act(self, turn: Turn, action: type[Action[Any]], watch: Watch) -> Turn | Progress:
+        if not action.is_repeatable(turn.config):
+            self._unrepeatable.add(asyncio.current_task())
+        try:
+            outcome = await self._outcome(turn, action, watch)
+            return outcome if isinstance(outcome, Progress) else await self._db.write(_record, turn, outcome)
+        finally:
+            self._unrepeatable.discard(asyncio.current_task())
+
+    async def _outcome(self, turn: Turn, action: type[Action[Any]], watch: Watch) -> Any:
+        """The action's result, `Suspend` or `Failed`. It is cancelled when it is late, or when its row has ended."""
         execution = turn.execution
-        context = EngineContext(self._services, turn.run, turn.graph, step, execution, turn.upstream)
-        with self._db.changes.watch(changes.execution_cut_off(execution.id)) as cut_off:
-            work = asyncio.create_task(invoke(action, context, turn))
-            work.add_done_callback(lambda _: cut_off.set())
-            try:
-                while True:
-                    left = _seconds_left(execution)
-                    await cut_off.changed(min(left, changes.POLL_SECONDS))
-                    if work.done():
-                        return work.result()
-                    if _seconds_left(execution) <= 0:
-                        return timed_out((execution.deadline - execution.start).total_seconds())
-                    if await self._db.read(executions.is_over, execution.id):
-                        return None
-            finally:
-                if work.cancel():
-                    await asyncio.wait([work], timeout=_CANCEL_GRACE_SECONDS)
+        work = asyncio.create_task(invoke(action, turn))
+        work.add_done_callback(lambda _: watch.set())
+        try:
+            while True:
+                await watch.changed(min(_seconds_left(execution), changes.POLL_SECONDS))
+                if work.done():
+                    return work.result()
+                if _seconds_left(execution) <= 0:
+                    return timed_out((execution.deadline - execution.start).total_seconds())
+                if ended := await self._db.read(_progress_if_ended, execution.id):
+                    return ended
+        finally:
+            if work.cancel():
+                await asyncio.wait([work], timeout=_CANCEL_GRACE_SECONDS)
+
+
+def _progress_if_ended(tx: Tx, execution_id: int) -> Progress | None:
+    execution = executions.by_id(tx, execution_id)
+    return None if execution and execution.end is None else progress_of(tx, execution)
 
 
 def _seconds_left(execution: Row) -> float:
@@ -104,13 +109,13 @@ def _fail(tx: Tx, execution: Row, failed: Failed) -> Progress:
     return progress_of(tx, stopping.give_up(tx, execution, failed))
 
 
-def _record(tx: Tx, links: Links, step: Step, turn: Turn, outcome: Any) -> Turn | Progress:
-    execution = turn.execution
+def _record(tx: Tx, turn: Turn, outcome: Any) -> Turn | Progress:
+    ctx, execution = turn.ctx, turn.execution
     if isinstance(outcome, Failed):
         return _fail(tx, execution, outcome)
     if not isinstance(outcome, Suspend):
         return progress_of(tx, executions.succeed(tx, execution.id, outcome))
     waiting = executions.suspend(tx, execution.id, outcome)
     if waiting and waiting.has_event:
-        return take_turn(tx, links, step, turn.run.temporal_workflow_id)
+        return take_turn(tx, ctx.services, ctx.step, ctx.run.temporal_workflow_id)
     return progress_of(tx, waiting)

@@ -75,6 +75,10 @@ class BuiltIn(Action[EngineContext]):
 
     idempotent, takes_callbacks, reads_upstream = True, False, False
 
+    @classmethod
+    def begin(cls, tx: Tx, ctx: EngineContext, config: Any) -> None:
+        """Write what must happen exactly once, in the commit that opens the execution. `run` follows."""
+
 
 def _key_named(tx: Tx, project_id: int, name: str) -> int:
     ids: list[int] = [row.id for row in crud.all_of(tx, project_id, Key.kind) if row.name == name]

@@ -10,18 +10,17 @@ from activities.engine.context import EngineContext
 from activities.engine.turns import Turn
 from activities.runner.process.masking import masked, masked_value
 from temporal_workflows.errors import SignalboxError, Unavailable
-from temporal_workflows.nodes.config import parsed_config
 from temporal_workflows.nodes.contract import Action, Failed, Suspend, as_failed
 from temporal_workflows.nodes.results import outcome_of, storable_or_none
 
 logger = logging.getLogger(__name__)
 
 
-async def invoke(action: type[Action[Any]], ctx: EngineContext, turn: Turn) -> Any:
+async def invoke(action: type[Action[Any]], turn: Turn) -> Any:
     """Returns the action's result, its `Suspend` or a `Failed`."""
-    execution = turn.execution
+    ctx, execution = turn.ctx, turn.execution
     try:
-        config = parsed_config(action, turn.config, turn.sources)
+        config = turn.parsed_config()
         if execution.resumed:
             outcome = outcome_of(action, await action().resume(ctx, config, execution.state, execution.event))
         else:

@@ -1,36 +1,41 @@
 """Decides, in one transaction, what a step's activity has to do. The activity may be a first or a tenth try."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from activities.engine.calls import called_action
+from activities.engine.context import BuiltIn, EngineContext, Services
 from activities.links import Links
 from store.resources.revisions import graph_of
 from store.runs import executions, lineage, runs, stopping, variables
 from store.transaction import Row, Tx
 from temporal_workflows.engine.messages import Progress, Step
-from temporal_workflows.errors import Invalid
+from temporal_workflows.errors import Invalid, SignalboxError
 from temporal_workflows.graph.stored import Graph
-from temporal_workflows.nodes.contract import MESSAGE_LENGTH_IN_HISTORY, Action, Failed, Failure, NodeType
+from temporal_workflows.nodes.config import parsed_config
+from temporal_workflows.nodes.contract import MESSAGE_LENGTH_IN_HISTORY, Action, Failed, Failure, NodeType, as_failed
 from temporal_workflows.nodes.results import timed_out
-from temporal_workflows.values.placeholders import CALLBACK_URL, Templated, render
+from temporal_workflows.values.placeholders import CALLBACK_URL, render
 
 
 @dataclass(frozen=True)
 class Turn:
     """There is work to do: to run or resume an action, or to hand a control node its config."""
 
-    run: Row
-    graph: Graph
     node_type: type[NodeType]
-    execution: Row
+    ctx: EngineContext
     config: Any
-    sources: Sequence[Templated]
-    upstream: Mapping[str, Any]
+
+    @property
+    def execution(self) -> Row:
+        return self.ctx.execution
+
+    def parsed_config(self) -> Any:
+        step = self.ctx.step
+        return parsed_config(self.node_type, self.config, () if step.call else self.ctx.graph.templated[step.node_id])
 
 
-def take_turn(tx: Tx, links: Links, step: Step, caller: str) -> Turn | Progress:
+def take_turn(tx: Tx, services: Services, step: Step, caller: str) -> Turn | Progress:
     if (run := runs.driven_by(tx, step.run_id, caller)) is None:
         return progress_of(tx, None)
     execution = executions.by_step(tx, step)
@@ -43,16 +48,22 @@ def take_turn(tx: Tx, links: Links, step: Step, caller: str) -> Turn | Progress:
     if (node_type := called_action(name) if step.call else tx.node_types.get(name)) is None:
         missing = Failed(f'The node type "{name}" is not installed on this worker.', reason="error")
         return progress_of(tx, stopping.give_up(tx, execution or executions.create(tx, step), missing))
+    is_new = execution is None
     if execution is None:
-        execution = _open(tx, links, run, graph, node_type, step)
+        execution = _open(tx, services.links, run, graph, node_type, step)
     else:
         execution = _pick_up(tx, execution, node_type, _config(graph, execution))
     if execution.status != "running":
         return progress_of(tx, execution)
     reads_upstream = issubclass(node_type, Action) and node_type.reads_upstream
     upstream = lineage.upstream_results(tx, graph, step) if reads_upstream else {}
-    sources = () if step.call else graph.templated[step.node_id]
-    return Turn(run, graph, node_type, execution, _config(graph, execution), sources, upstream)
+    turn = Turn(node_type, EngineContext(services, run, graph, step, execution, upstream), _config(graph, execution))
+    if is_new and issubclass(node_type, BuiltIn) and "begin" in vars(node_type):
+        try:
+            node_type.begin(tx, turn.ctx, turn.parsed_config())
+        except (Failed, SignalboxError) as error:
+            return progress_of(tx, stopping.give_up(tx, execution, as_failed(error)))
+    return turn
 
 
 def _config(graph: Graph, execution: Row) -> Any:

@@ -3,29 +3,22 @@
 from typing import Any
 
 from activities.engine.context import EngineContext
-from store import changes
 from store.resources.catalog import load_snapshot
 from store.resources.templates import Template
-from store.runs import executions, lineage
-from store.tasks import endings, rows
+from store.runs import lineage
+from store.tasks import endings
 from store.tasks.creation import NewTask, TaskSpec, enqueue
 from store.transaction import Tx
 from temporal_workflows.errors import Invalid
 from temporal_workflows.graph.model import AppParams
-from temporal_workflows.nodes.contract import Failed
 from temporal_workflows.values.inputs import Delivery, deliver
 from temporal_workflows.values.survey import apply_survey, require
 from temporal_workflows.values.survey_checks import target_faults
 from temporal_workflows.wire import json_object
 
 
-def queue_for_node(tx: Tx, ctx: EngineContext, config: Any) -> int:
-    """An execution has at most one task. A missing input makes a real task that has failed, with a log."""
-    if task_id := rows.id_of_execution(tx, ctx.execution.id):
-        tx.announce(changes.task_ended(ctx.execution.id))
-        return task_id
-    if executions.is_over(tx, ctx.execution.id):
-        raise Failed("The node was stopped before its task began.")
+def queue_for_node(tx: Tx, ctx: EngineContext, config: Any) -> None:
+    """A missing input makes a real task that has failed, with a log."""
     snapshot = load_snapshot(tx, ctx.run.snapshot)
     template: Template = snapshot.find(Template.kind, config.template_id)
     params = config.task_params
@@ -57,7 +50,6 @@ def queue_for_node(tx: Tx, ctx: EngineContext, config: Any) -> int:
     task_id = enqueue(tx, new, timeout_seconds=node.timeout_seconds, **place)
     if refusal:
         endings.finish(tx, task_id, endings.Ending("error", refusal))
-    return task_id
 
 
 def _delivery(tx: Tx, ctx: EngineContext, template: Template, config: Any) -> Delivery:

@@ -52,7 +52,7 @@ class Runner:
             await reporter.pause(last)
         else:
             await reporter.finish(verdict, last)
-            await asyncio.to_thread(remove, workdir.path)
+            await asyncio.to_thread(workdir.delete)
         return verdict is not None
 
     def stop(self, key: str, *, force: bool) -> None:

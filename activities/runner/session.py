@@ -20,7 +20,7 @@ from activities.runner.process.masking import printed_forms
 from activities.runner.process.pool import Supervisors
 from activities.runner.process.signals import is_alive, signal_once, survivors
 from activities.runner.process.supervisor import Command
-from activities.runner.workdir import Workdir
+from activities.runner.workdir import HOME, Workdir
 from temporal_workflows import limits
 from temporal_workflows.values.json_values import kilobytes
 
@@ -41,7 +41,7 @@ class Machine:
 class Session:
     def __init__(self, job: Job, workdir: Workdir, machine: Machine, reporter: Reporter) -> None:
         self.job, self.workdir, self.machine, self.reporter = job, workdir, machine, reporter
-        self.home = workdir.path / "home"
+        self.home = workdir.path / HOME
         self.outputs_file = workdir.path / "outputs.json"
         self.stop_signal = signal.SIGTERM
         self.env = {**machine.env, "HOME": str(self.home), **job.env, **job.secret_env}
@@ -149,7 +149,11 @@ class Session:
 def _check_sizes(command: Command) -> None:
     for text in (*command.argv, *map("=".join, command.env.items())):
         name, _, value = text.partition("=")
-        if max(len(name.encode()), len(value.encode())) > limits.ARGUMENT_BYTES:
+        # A character is at most four bytes.
+        if (
+            len(text) * 4 > limits.ARGUMENT_BYTES
+            and max(len(name.encode()), len(value.encode())) > limits.ARGUMENT_BYTES
+        ):
             limit = kilobytes(limits.ARGUMENT_BYTES)
             raise JobFailed(f'"{name[:60]}" is larger than the limit of {limit} for one argument or variable.')
 

@@ -11,6 +11,7 @@ from typing import Any
 from activities.runner.job import LogPart
 from activities.runner.process import journal
 
+HOME = "home"
 _ATTACH_POLL_SECONDS = 0.1
 
 
@@ -57,6 +58,16 @@ class Workdir:
                 with open(path, "rb", buffering=0) as log:
                     return LogPart(offset, os.pread(log.fileno(), min(size, unread), offset))
         return LogPart(offset, b"")
+
+    def delete(self) -> None:
+        """Most jobs leave a few files and an empty home, which need no walk of a tree."""
+        for name in os.listdir(self.path) if self.path.exists() else ():
+            try:
+                (os.rmdir if name == HOME else os.unlink)(f"{self.path}/{name}")
+            except OSError:
+                remove(self.path / name)
+        with suppress(OSError):
+            self.path.rmdir()
 
     def scrub(self) -> None:
         """Leave only the journal and the log, which hold no secret."""

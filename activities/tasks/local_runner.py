@@ -6,7 +6,6 @@ Temporal's side can launch a task twice or leave one running.
 
 import asyncio
 import logging
-from collections.abc import Collection
 from dataclasses import dataclass
 
 from activities.links import Links
@@ -20,6 +19,9 @@ from store.tasks import autorun, commits, endings, logs, queue, rows
 from store.transaction import Row, Tx
 
 logger = logging.getLogger(__name__)
+
+_LOOK = "look at the queue"
+_Work = list[tuple[Row, Job | None]]
 
 
 @dataclass(frozen=True)
@@ -57,24 +59,36 @@ class LocalRunner:
         await self._db.write(self._lose_foreign_claims)
         await asyncio.to_thread(self._runner.remove_all_but, await self._db.read(queue.keys_in_use))
         try:
-            await on_each_change(self._db, changes.QUEUE, self._take_work)
+            # The claim commits with whatever made room for it, which spares each task a sync of the disk.
+            with self._db.following_up(changes.QUEUE, self._claim, self._take_up):
+                await on_each_change(self._db, _LOOK, self._look)
         finally:
             await cancel_all(self._following.values())
 
-    async def _take_work(self) -> None:
-        # A task leaves `_following` only after its last report has committed. So one that is missing
-        # from this copy, and that the transaction still finds unfinished, is not being followed.
-        mine, jobs = await self._db.write(self._claim, set(self._following))
-        for task in mine:
-            if task.stop and (task.id in self._following or task.id in jobs):
-                self._runner.stop(task.key, force=task.stop == "force")
-            if task.id in jobs:
-                self._following[task.id] = asyncio.create_task(self._follow(task, jobs[task.id]))
+    async def _look(self) -> None:
+        """Picks up what an earlier worker left, and what another process has queued."""
+        self._take_up(await self._db.write(self._unfinished))
 
-    def _claim(self, tx: Tx, followed: Collection[int]) -> tuple[list[Row], dict[int, Job]]:
-        mine = queue.claim(tx, self._runner.name, self._capacity)
-        fresh = [task.id for task in mine if task.id not in followed]
-        return mine, {task_id: describe(tx, rows.by_id(tx, task_id), self._links) for task_id in fresh}
+    def _unfinished(self, tx: Tx) -> _Work:
+        tx.announce(changes.QUEUE)
+        return self._described(tx, queue.work_of(tx, self._runner.name))
+
+    def _claim(self, tx: Tx) -> _Work:
+        return self._described(tx, queue.claim(tx, self._runner.name, self._capacity))
+
+    def _described(self, tx: Tx, tasks: list[Row]) -> _Work:
+        """A task leaves `_following` only after its last report has committed, so an ended one is never taken up."""
+        return [
+            (task, None if task.id in self._following else describe(tx, rows.by_id(tx, task.id), self._links))
+            for task in tasks
+        ]
+
+    def _take_up(self, work: _Work) -> None:
+        for task, job in work:
+            if task.stop and (job or task.id in self._following):
+                self._runner.stop(task.key, force=task.stop == "force")
+            if job and task.id not in self._following:
+                self._following[task.id] = asyncio.create_task(self._follow(task, job))
 
     async def _follow(self, task: Row, job: Job) -> None:
         try:
@@ -85,7 +99,7 @@ class LocalRunner:
             ended = False
         del self._following[task.id]
         if not ended:
-            self._db.changes.announce([changes.QUEUE])
+            self._db.changes.announce([_LOOK])
 
     def _lose_foreign_claims(self, tx: Tx) -> None:
         message = "The task is lost: the files of the runner that began it are gone. It is not run again."

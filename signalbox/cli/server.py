@@ -48,8 +48,7 @@ def _serve(
 
 def run_with_settings(context: typer.Context, main: Callable[["Settings"], Coroutine[Any, Any, None]]) -> None:
     """Options that were given go over the environment. An expected failure is one sentence, with no traceback."""
-    import asyncio
-
+    import uvloop
     from pydantic import ValidationError
 
     from signalbox.settings import Settings
@@ -61,7 +60,7 @@ def run_with_settings(context: typer.Context, main: Callable[["Settings"], Corou
     except ValidationError as invalid:
         _fail(f"The setting {explain(invalid.errors()[0])}")
     try:
-        asyncio.run(main(settings))
+        uvloop.run(main(settings))
     except SignalboxError as error:
         _fail(str(error))
 

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from store.secrets import Owner
 from store.transaction import Tx
-from temporal_workflows.marks import references
+from temporal_workflows.marks import leaves, references
 from temporal_workflows.nodes.contract import Project
 from temporal_workflows.wire import Wire
 
@@ -26,7 +26,7 @@ class Resource(Wire):
         return str(vars(self).get("name") or vars(self)["title"])
 
     def references(self) -> Iterator[tuple[str, int]]:
-        return references(self.model_dump(), type(self))
+        return references(leaves(self.model_dump(exclude_defaults=True), type(self)))
 
     def check(self, project: Project) -> None:
         """Raise `Invalid` for what only the other resources can show."""

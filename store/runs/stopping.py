@@ -80,8 +80,9 @@ def give_up(tx: Tx, execution: Row, failed: Failed) -> Row:
 
 def _cut_off(tx: Tx, run_id: int, *chosen: ColumnElement[bool], force: bool = False) -> None:
     statement = execution_table.update().where(execution_table.c.run_id == run_id, executions.UNFINISHED, *chosen)
-    ids = tx.scalars(statement.values(status="stopped", end=tx.now).returning(execution_table.c.id))
-    tx.announce(changes.run_changed(run_id), *map(changes.execution_cut_off, ids))
+    stopped = tx.all(statement.values(status="stopped", end=tx.now).returning(*execution_table.c["id", "path"]))
+    tx.announce(changes.run_changed(run_id), *(changes.ended_from_outside(run_id, row.path) for row in stopped))
+    ids: Sequence[int] = [row.id for row in stopped]
     if force:
         # What an earlier Stop cut off may still be within its grace.
         ids = tx.scalars(select(execution_table.c.id).where(execution_table.c.run_id == run_id))

@@ -7,15 +7,16 @@ from sqlalchemy import select
 
 from store import changes, secrets
 from store.people.events import Actor, record
-from store.runs import executions, runs
+from store.runs import executions, outbox, runs
 from store.runs.ending import end_if_abandoned
 from store.tables import tasks
 from store.tasks import logs, rows
 from store.tasks.statuses import QUEUED, UNFINISHED, status_in
 from store.transaction import Row, Tx
 from temporal_workflows.errors import Invalid
-from temporal_workflows.nodes.contract import Reason
+from temporal_workflows.nodes.contract import Failed, Reason
 
+_LOG_TAIL_BYTES = 4096
 _ANY_QUEUED = select(tasks.c.id).where(status_in(*QUEUED)).limit(1)
 
 
@@ -43,7 +44,6 @@ def finish(tx: Tx, task_id: int, ending: Ending, log_offset: int = 0, log: bytes
         start=task.start or tx.now,
         end=tx.now,
         reason=ending.reason,
-        failure=ending.message if ending.reason else None,
         exit_code=ending.exit_code,
         artifacts=None if ending.reason else ending.artifacts,
         **logs.extend(tx, task, log_offset, log, ending.message),
@@ -51,13 +51,25 @@ def finish(tx: Tx, task_id: int, ending: Ending, log_offset: int = 0, log: bytes
     if task.has_secrets:
         secrets.forget(tx, secrets.Owner(task.project_id, "task", task.id))
     if task.execution_id:
-        executions.deliver(tx, task.execution_id, None)
-        tx.announce(changes.task_ended(task.execution_id))
+        _end_node(tx, task, ending)
     if task.run_id and task.stop:
         end_if_abandoned(tx, task.run_id)
     if tx.first(_ANY_QUEUED):
         tx.announce(changes.QUEUE)
     return None if ending.reason else task
+
+
+def _end_node(tx: Tx, task: Row, ending: Ending) -> None:
+    if ending.reason is None:
+        execution = executions.succeed(tx, task.execution_id, ending.artifacts["values"] if ending.artifacts else {})
+    else:
+        tail = logs.tail(tx, rows.by_id(tx, task.id), _LOG_TAIL_BYTES).decode(errors="replace").replace("\0", "")
+        failed = Failed(ending.message, result={"exit_code": ending.exit_code, "log_tail": tail}, reason=ending.reason)
+        execution = executions.fail(tx, task.execution_id, failed)
+    tx.announce(changes.ended_from_outside(execution.run_id, execution.path))
+    # Only an execution that has given up its activity has a reason to wait.
+    if execution.why and execution.status != "stopped":
+        outbox.send(tx, execution.run_id, "wake", execution.path)
 
 
 def request_stop(tx: Tx, task: Row, *, force: bool) -> None:

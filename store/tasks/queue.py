@@ -2,34 +2,29 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, func, select
 
 from store.tables import projects, tasks
 from store.tasks import rows
 from store.tasks.statuses import PAUSED, UNFINISHED, WITH_RUNNER, status_in
 from store.transaction import Row, Tx
 
-_LIGHT = select(
-    *tasks.c[
-        "id",
-        "project_id",
-        "template_id",
-        "run_id",
-        "exclusive",
-        "status",
-        "runner",
-        "stop",
-        "start",
-        "timeout_seconds",
-        "key",
-    ]
-)
-_BEGUN = _LIGHT.where(status_in(*WITH_RUNNER, *PAUSED))
-_CANDIDATES = _LIGHT.add_columns(projects.c.max_parallel_tasks).join(projects, projects.c.id == tasks.c.project_id)
-_CONFIRMED = _CANDIDATES.where(tasks.c.status == "confirmed").order_by(tasks.c.id)
 _PAGE = 32
+_TOLD = ("stopping", "rejected")
+
+_GROUPS = tasks.c["project_id", "template_id", "exclusive", "status", "runner"]
+_BEGUN = status_in(*WITH_RUNNER, *PAUSED)
+# Counted in SQL: this runs with most commits, and hundreds of tasks may have begun.
+_BEGUN_COUNTS = select(*_GROUPS, func.count().label("tasks")).where(_BEGUN).group_by(*_GROUPS)
+
+_LIGHT = select(*_GROUPS, *tasks.c["id", "run_id", "stop", "start", "timeout_seconds", "key"])
+_OWN = tasks.c.runner == bindparam("runner")
+_OWN_BEGUN = _LIGHT.where(_OWN, _BEGUN)
+_OWN_TOLD = _LIGHT.where(_OWN, status_in(*_TOLD))
+_CANDIDATES = _LIGHT.add_columns(projects.c.max_parallel_tasks).join(projects, projects.c.id == tasks.c.project_id)
+_OWN_CONFIRMED = _CANDIDATES.where(_OWN, tasks.c.status == "confirmed").order_by(tasks.c.id)
 _WAITING = _CANDIDATES.where(tasks.c.status == "waiting").order_by(tasks.c.id).limit(_PAGE)
 _STILL_WAITING = _WAITING.where(
     tasks.c.id > bindparam("after"),
@@ -41,68 +36,66 @@ _STILL_WAITING = _WAITING.where(
 @dataclass
 class _Slots:
     free: int
-    by_project: Counter[int]
-    in_use: set[int]
+    by_project: Counter[int] = field(default_factory=Counter)
+    in_use: set[int] = field(default_factory=set)
     """Templates with a task that has begun. A plan that waits for its confirmation holds its template."""
-    busy_templates: set[int]
-    full_projects: set[int]
+    busy_templates: set[int] = field(default_factory=set)
+    full_projects: set[int] = field(default_factory=set)
 
-    def take(self, task: Row) -> bool:
+    def occupy(self, like: Row, *, working: int, own: bool) -> None:
+        self.in_use.add(like.template_id)
+        if like.exclusive:
+            self.busy_templates.add(like.template_id)
+        self.by_project[like.project_id] += working
+        self.free -= working if own else 0
+
+    def fit(self, task: Row) -> bool:
         if 0 < task.max_parallel_tasks <= self.by_project[task.project_id]:
             self.full_projects.add(task.project_id)
             return False
-        if task.status == "waiting":
-            if task.template_id in self.busy_templates or (task.exclusive and task.template_id in self.in_use):
-                self.busy_templates.add(task.template_id)
-                return False
-            self.in_use.add(task.template_id)
-            if task.exclusive:
-                self.busy_templates.add(task.template_id)
-        self.free -= 1
-        self.by_project[task.project_id] += 1
-        return True
+        if task.exclusive and task.template_id in self.in_use:
+            self.busy_templates.add(task.template_id)
+        return self.free > 0 and (task.status == "confirmed" or task.template_id not in self.busy_templates)
 
 
 def claim(tx: Tx, runner: str, capacity: int) -> list[Row]:
-    """Claim what fits, oldest first. Returns every task that is now this runner's to work on."""
-    begun = tx.all(_BEGUN)
-    working = [task for task in begun if task.status in WITH_RUNNER]
-    mine = [task for task in working if task.runner == runner]
-    slots = _Slots(
-        capacity - len(mine),
-        Counter(task.project_id for task in working),
-        {task.template_id for task in begun},
-        {task.template_id for task in begun if task.exclusive},
-        set(),
-    )
-    for task in begun:
-        # Its runner ends it, as it does any other task that is past its deadline.
-        if task.status in PAUSED and task.runner == runner and _is_overdue(tx, task):
-            rows.update(tx, task, status="running")
-            mine.append(task)
-    confirmed = tx.all(_CONFIRMED) if any(task.status == "confirmed" for task in begun) else []
-    for task in _candidates(tx, slots, [task for task in confirmed if task.runner == runner]):
-        if slots.free > 0 and slots.take(task):
-            rows.update(tx, task, status="running", runner=runner, start=task.start or tx.now)
-            mine.append(task)
-    return mine
-
-
-def _is_overdue(tx: Tx, task: Row) -> bool:
-    return bool(task.timeout_seconds and (tx.now - task.start).total_seconds() >= task.timeout_seconds)
+    """Claim what fits, oldest first. Returns those tasks, and the runner's that were stopped or rejected."""
+    slots, statuses = _Slots(capacity), set()
+    for group in tx.all(_BEGUN_COUNTS):
+        slots.occupy(group, working=group.tasks if group.status in WITH_RUNNER else 0, own=group.runner == runner)
+        statuses.add(group.status)
+    news = list(tx.all(_OWN_TOLD, runner=runner)) if statuses.intersection(_TOLD) else []
+    confirmed = tx.all(_OWN_CONFIRMED, runner=runner) if "confirmed" in statuses else []
+    for task in filter(slots.fit, _candidates(tx, slots, confirmed)):
+        slots.occupy(task, working=1, own=True)
+        rows.update(tx, task, status="running", runner=runner, start=task.start or tx.now)
+        news.append(task)
+    return news
 
 
 def _candidates(tx: Tx, slots: _Slots, confirmed: Sequence[Row]) -> Iterator[Row]:
     """SQL passes over what is known to be blocked, so a long queue behind one template stays cheap."""
     yield from confirmed
-    yield from (page := tx.all(_WAITING))
+    yield from (page := tx.all(_WAITING) if slots.free > 0 else [])
     while len(page) == _PAGE and slots.free > 0:
         blocked = {"busy_templates": list(slots.busy_templates), "full_projects": list(slots.full_projects)}
         yield from (page := tx.all(_STILL_WAITING, after=page[-1].id, **blocked))
 
 
-def claimed_by_others(tx: Tx, runner: str) -> list[int]:
-    return [task.id for task in tx.all(_BEGUN) if task.runner != runner]
+def work_of(tx: Tx, runner: str) -> list[Row]:
+    """All that the runner should be working on. A paused task goes back to it once it is past its timeout."""
+    work = []
+    for task in tx.all(_OWN_BEGUN, runner=runner):
+        if task.status in PAUSED:
+            if not task.timeout_seconds or (tx.now - task.start).total_seconds() < task.timeout_seconds:
+                continue
+            rows.update(tx, task, status="running")
+        work.append(task)
+    return work
+
+
+def claimed_by_others(tx: Tx, runner: str) -> Sequence[int]:
+    return tx.scalars(select(tasks.c.id).where(_BEGUN, tasks.c.runner != runner))
 
 
 def keys_in_use(tx: Tx) -> set[str]:

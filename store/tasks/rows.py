@@ -7,6 +7,7 @@ from sqlalchemy import bindparam, func, select
 
 from store import changes
 from store.tables import accounts, tasks
+from store.tasks.statuses import WITH_RUNNER
 from store.transaction import Row, Tx
 from temporal_workflows.errors import NotFound
 
@@ -14,7 +15,7 @@ _TASKS = select(tasks, accounts.c.username, accounts.c.name.label("user_name")).
     accounts, accounts.c.id == tasks.c.user_id
 )
 _BY_ID = _TASKS.where(tasks.c.id == bindparam("id"))
-_OF_EXECUTION = select(tasks.c.id).where(tasks.c.execution_id == bindparam("id"))
+_STATUS_OF_EXECUTION = select(tasks.c.status).where(tasks.c.execution_id == bindparam("id"))
 _OF_RUN = _TASKS.where(tasks.c.run_id == bindparam("run_id")).order_by(tasks.c.id)
 _UPDATE = tasks.update().where(tasks.c.id == bindparam("task_id"))
 
@@ -30,9 +31,8 @@ def get(tx: Tx, project_id: int, task_id: int) -> Row:
     raise NotFound(f"This project has no task with the id {task_id}.")
 
 
-def id_of_execution(tx: Tx, execution_id: int) -> int | None:
-    task_id: int | None = tx.scalar(_OF_EXECUTION, id=execution_id)
-    return task_id
+def is_with_runner(tx: Tx, execution_id: int) -> bool:
+    return tx.scalar(_STATUS_OF_EXECUTION, id=execution_id) in WITH_RUNNER
 
 
 def of_run(tx: Tx, run_id: int) -> Sequence[Row]:

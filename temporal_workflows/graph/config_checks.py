@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from temporal_workflows import limits
 from temporal_workflows.errors import Invalid
 from temporal_workflows.graph.stored import Graph
-from temporal_workflows.marks import leaves, references
+from temporal_workflows.marks import references
 from temporal_workflows.nodes.config import sources_of
 from temporal_workflows.nodes.contract import Project
 from temporal_workflows.values.expressions import check_expression, uses
@@ -31,11 +31,11 @@ def config_faults(graph: Graph, node: int, project: Project) -> Iterator[str]:
         for error in invalid.errors():
             if error["type"] in ("missing", "extra_forbidden") or not sources_of(error, config, filled_later):
                 yield explain(error)
-    for leaf in leaves(config, model):
+    for leaf in graph.leaves[node]:
         # The model would take "5" for 5, and the id would then escape every check of what it refers to.
         if "x-refers-to" in leaf.marks and leaf.value is not None and type(leaf.value) is not int:
             yield f'"{dotted(leaf.location)}" must be an id, written as a whole number.'
-    for kind, resource_id in references(config, model):
+    for kind, resource_id in references(graph.leaves[node]):
         if project.find(kind, resource_id) is None:
             yield f"This project has no {kind} with the id {resource_id}."
 
@@ -45,7 +45,7 @@ def variable_faults(graph: Graph, node: int) -> Iterator[str]:
         if text.is_malformed:
             yield f'"{dotted(text.location)}" has a broken placeholder. Write it as {{{{nodes.key.name}}}}.'
         yield from _use_faults(graph, node, text.location, text.uses, None)
-    for leaf in leaves(graph.configs[node], graph.types[graph.nodes[node].kind].Config):
+    for leaf in graph.leaves[node]:
         if "x-expression" in leaf.marks and isinstance(leaf.value, str):
             try:
                 check_expression(leaf.value)

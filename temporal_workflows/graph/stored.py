@@ -9,7 +9,7 @@ from temporal_workflows.graph.model import Edge, Workflow
 from temporal_workflows.graph.shape import Branch, Link, Shape
 from temporal_workflows.graph.structure import broken_end
 from temporal_workflows.graph.visibility import Visibility
-from temporal_workflows.marks import references
+from temporal_workflows.marks import Leaf, leaves, references
 from temporal_workflows.nodes.config import written_config
 from temporal_workflows.nodes.contract import Control, NodeTypes, as_control, runs
 from temporal_workflows.values.placeholders import Templated, templated
@@ -45,9 +45,12 @@ class Graph:
     @cached_property
     def templated(self) -> dict[int, list[Templated]]:
         """For each node, the values of its config that hold placeholders."""
-        return {
-            node: templated(config, self.types[self.nodes[node].kind].Config) for node, config in self.configs.items()
-        }
+        return {node: templated(found) for node, found in self.leaves.items()}
+
+    @cached_property
+    def leaves(self) -> dict[int, list[Leaf]]:
+        configs = self.configs.items()
+        return {node: list(leaves(config, self.types[self.nodes[node].kind].Config)) for node, config in configs}
 
     @cached_property
     def configs(self) -> dict[int, dict[str, Any]]:
@@ -58,8 +61,7 @@ class Graph:
     @cached_property
     def references(self) -> list[tuple[str, int]]:
         """The kind and id of everything that the nodes refer to."""
-        typed = ((config, self.types[self.nodes[node].kind]) for node, config in self.configs.items())
-        return sorted({found for config, node_type in typed for found in references(config, node_type.Config)})
+        return sorted({reference for found in self.leaves.values() for reference in references(found)})
 
     @cached_property
     def topology(self) -> Topology:

@@ -2,15 +2,13 @@
 
 import copy
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from pydantic import BaseModel
-
 from temporal_workflows import limits
 from temporal_workflows.errors import Invalid
-from temporal_workflows.marks import Schema, leaves
+from temporal_workflows.marks import Leaf, Schema
 from temporal_workflows.values.json_values import as_text, kilobytes, size, type_name
 from temporal_workflows.wire import dotted
 
@@ -54,8 +52,8 @@ def has_placeholder(value: Any) -> bool:
     return isinstance(value, str) and bool(PLACEHOLDER.search(value))
 
 
-def templated(config: Mapping[str, Any], model: type[BaseModel]) -> list[Templated]:
-    texts = (leaf for leaf in leaves(config, model) if isinstance(leaf.value, str) and "{{" in leaf.value)
+def templated(found: Iterable[Leaf]) -> list[Templated]:
+    texts = (leaf for leaf in found if isinstance(leaf.value, str) and "{{" in leaf.value)
     return [Templated(*leaf) for leaf in texts if "x-verbatim" not in leaf.marks]
 
 

@@ -6,6 +6,7 @@ import pytest
 from pydantic import BaseModel
 
 from temporal_workflows.errors import Invalid
+from temporal_workflows.marks import leaves
 from temporal_workflows.values.placeholders import render, templated
 from tests.nodes.trees import (
     boom,
@@ -40,7 +41,7 @@ def under_inputs(text):
 
 def rendered(text):
     config = {"value": under_inputs(text)}
-    return render(config, templated(config, Config), {"inputs": INPUTS | UNUSUAL})["value"]
+    return render(config, templated(leaves(config, Config)), {"inputs": INPUTS | UNUSUAL})["value"]
 
 
 @pytest.mark.parametrize(

@@ -409,7 +409,6 @@ def upgrade() -> None:
         sa.Column("reason", sa.String(), nullable=True),
         sa.Column("log_size", sa.BigInteger(), nullable=False),
         sa.Column("log_shipped", sa.BigInteger(), nullable=False),
-        sa.Column("failure", sa.String(), nullable=True),
         sa.Column("commit_message", sa.String(), nullable=True),
         sa.Column("label", sa.Text(), nullable=True),
         sa.Column("spec", sa.Text(), nullable=True),
