@@ -15,7 +15,7 @@ from temporal_workflows.marks import TEXT, URL, VERBATIM, refers_to
 from temporal_workflows.nodes.contract import Failed, Site, Suspend
 from temporal_workflows.nodes.results import timed_out
 from temporal_workflows.values.json_values import as_text, compact
-from temporal_workflows.values.placeholders import CALLBACK_URL, PLACEHOLDER
+from temporal_workflows.values.placeholders import CALLBACK_URL, PLACEHOLDER, has_placeholder
 from temporal_workflows.wire import Id
 
 _DEFAULT_TIMEOUT_SECONDS = 60
@@ -59,6 +59,8 @@ class Request(BuiltIn):
             yield site.problem('"url" must begin with http:// or https://, or be one placeholder.')
         elif key and not _FIXED_ORIGIN.match(url):
             yield site.problem('The scheme and host of "url" cannot hold a placeholder when the request carries a key.')
+        if key and _may_choose_host(config.get("headers", {})):
+            yield site.problem('The "Host" in "headers" cannot come from a placeholder when the request carries a key.')
         if re.match("[^/]*//[^/?#]*@", url):
             yield site.problem('"url" holds a login, which every member could read. Use "auth_key_id".')
         if key and key.type not in ("login_password", "string"):
@@ -83,6 +85,12 @@ class Request(BuiltIn):
 
     async def resume(self, ctx: EngineContext, config: Config, state: Any, event: Any) -> Any:
         return event
+
+
+def _may_choose_host(headers: Any) -> bool:
+    if not isinstance(headers, dict):
+        return True
+    return any(name.lower() == "host" and has_placeholder(value) for name, value in headers.items())
 
 
 async def _authorization(ctx: EngineContext, key_id: int) -> str:

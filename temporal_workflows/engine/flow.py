@@ -124,7 +124,11 @@ class RunningFlow:
             frame.scopes[self._opener.node.key] = step.path
         elif local:
             frame.scopes[self._opener.node.key] = local
-        return await self._opener.run_pass(frame)
+        outcome = await self._opener.run_pass(frame)
+        # No opener is left to pass this on, and a clean-up that failed must not hide behind `end`'s success.
+        if frame.cleanup and not self._step.cleanup and self._run.halted and not self._opener.node.allow_failure:
+            self._run.fail(outcome.error)
+        return outcome
 
     async def _call(self, action: str, config: dict[str, Any], *, quick: bool = True, **place: Any) -> Any:
         self._stop_if_over(cleanup=self._step.cleanup)

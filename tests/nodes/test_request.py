@@ -222,3 +222,11 @@ def test_the_rule_on_addresses_forbids_link_local_ones(address):
 def test_the_rule_on_addresses_allows_loopback_private_and_public_ones():
     addresses = ["127.0.0.1", "::1", "10.0.0.1", "169.253.255.255", "169.255.0.0", "192.0.2.1", "2001:db8::1"]
     assert allowed("service", addresses) == addresses
+
+
+@pytest.mark.parametrize("headers", [{"host": "{{inputs.site}}"}, "{{inputs.site}}"])
+def test_a_request_with_a_key_cannot_take_its_host_header_from_a_placeholder(project, headers):
+    key = project.post("/keys", {"name": "token", "type": "string", "string": "a-token"})
+    config = {"url": "http://127.0.0.1/", "headers": headers, "auth_key_id": key["id"]}
+    found = project.post("/workflows/validate", {"name": "w", "nodes": [{"kind": "request", "config": config}]})
+    assert ['"Host"' in problem["message"] for problem in found["problems"]] == [True]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.durability.probes import is_alive
+from tests.durability.probes import is_alive, serve_after
 from tests.nodes.trees import (
     boom,
     child_of,
@@ -173,3 +173,20 @@ def test_a_subflow_that_times_out_fires_its_edges_only_when_its_child_has_ended(
     ended = child_of(project, child).ends()
     assert ended["status"] == "stopped"
     assert ended["end"] <= handler["executions"][0]["start"]
+
+
+def test_a_finally_that_fails_after_end_fails_the_run(project):
+    run = start(project, try_()(body=[step("done", "end")], finally_=[boom()]))
+    ends(run, "failed", done="success", boom="failed:error")
+
+
+def test_clean_up_is_cut_off_at_its_limit(start_server, tmp_path):
+    server = start_server(command=serve_after("from temporal_workflows import limits; limits.CLEANUP_SECONDS = 2"))
+    project = server.admin.new_project()
+    journal = Journal(project, tmp_path)
+    inner = try_("t2")(body=[journal.lingering(0)], finally_=[journal.note("inner", gated=True)])
+    run = start(project, try_("t1")(body=[inner], finally_=[journal.note("outer")]))
+    journal.started()
+    run.stop()
+    ends(run, "stopped", inner="stopped", outer="skipped")
+    assert server.task_processes() == []
