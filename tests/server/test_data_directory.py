@@ -1,7 +1,7 @@
-import os
 import stat
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -66,7 +66,6 @@ def test_a_file_is_refused_and_left_alone(tmp_path, name):
     assert (tmp_path / "file").read_text() == "mine"
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root may write anywhere")
-def test_an_unwritable_path_is_refused(tmp_path):
-    tmp_path.chmod(0o500)
-    assert "(Permission denied)" in refusal(tmp_path / "data")
+def test_an_unwritable_path_is_refused():
+    """Not even root can make a directory in /proc."""
+    assert "Cannot use /proc/signalbox as the data directory (" in refusal(Path("/proc/signalbox"))
