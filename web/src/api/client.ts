@@ -1,0 +1,34 @@
+import createClient from "openapi-fetch";
+import type { components, paths } from "./schema";
+
+export type Schemas = components["schemas"];
+
+export const api = createClient<paths>();
+
+/** A request that did not succeed. The message is the server's own sentence. */
+export class Refusal extends Error {
+  constructor(
+    message: string,
+    readonly status: number,
+    readonly problems: Schemas["Problem"][] = [],
+  ) {
+    super(message);
+  }
+}
+
+interface Answer<Data> {
+  data?: Data;
+  error?: unknown;
+  response: Response;
+}
+
+/** The data of a call such as `api.GET(...)`, or a thrown `Refusal`. */
+export async function ask<Data>(call: Promise<Answer<Data>>): Promise<Data> {
+  const { data, error, response } = await call.catch(() => {
+    throw new Refusal("The server cannot be reached.", 0);
+  });
+  if (response.ok) return data as Data;
+  const refusal = error as { error?: string; problems?: Schemas["Problem"][] } | undefined;
+  const message = refusal?.error ?? `The server answered with status ${response.status}.`;
+  throw new Refusal(message, response.status, refusal?.problems);
+}

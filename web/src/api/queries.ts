@@ -1,0 +1,36 @@
+import { useQuery } from "@tanstack/react-query";
+import { useParams } from "react-router";
+import { api, ask } from "./client";
+
+const PERMISSIONS = { runTasks: 1, updateProject: 2, manageResources: 4, manageUsers: 8 };
+
+export type May = Record<keyof typeof PERMISSIONS, boolean>;
+
+export function useUser() {
+  return useQuery({ queryKey: ["user"], queryFn: () => ask(api.GET("/api/user")) });
+}
+
+export function useNodeTypes() {
+  return useQuery({ queryKey: ["node-types"], queryFn: () => ask(api.GET("/api/node-types")), staleTime: Infinity });
+}
+
+/** The project in the URL. `params` fits any call whose only path parameter is the project. */
+export function useProject() {
+  const id = Number(useParams().projectId);
+  const params = { path: { project_id: id } };
+  const role = useQuery({
+    queryKey: ["project", id, "role"],
+    queryFn: () => ask(api.GET("/api/project/{project_id}/role", { params })),
+  });
+  const granted = role.data?.permissions ?? 0;
+  const may = Object.fromEntries(Object.entries(PERMISSIONS).map(([name, bit]) => [name, (granted & bit) !== 0]));
+  return { id, params, may: may as May, url: `/project/${id}` };
+}
+
+export function useTemplates() {
+  const { id, params } = useProject();
+  return useQuery({
+    queryKey: ["project", id, "templates"],
+    queryFn: () => ask(api.GET("/api/project/{project_id}/templates", { params })),
+  });
+}
