@@ -1,0 +1,30 @@
+import { BaseEdge, type EdgeProps, getSmoothStepPath } from "@xyflow/react";
+
+const TURN = 20;
+
+/** Keeps to the lower of its two rows, which is the one that `layout` leaves free. */
+export function RoutedEdge(edge: EdgeProps) {
+  const { sourceX, sourceY, targetX, targetY } = edge;
+  const forward = targetX - sourceX > 2 * TURN;
+  const turnX = targetY > sourceY ? sourceX + TURN : targetX - TURN;
+  const [path, x, y] = getSmoothStepPath({
+    ...edge,
+    borderRadius: 12,
+    offset: 8,
+    centerX: forward ? turnX : undefined,
+  });
+  return (
+    <BaseEdge
+      path={path}
+      style={edge.style}
+      markerEnd={edge.markerEnd}
+      interactionWidth={edge.interactionWidth}
+      label={edge.label}
+      labelX={forward ? (sourceX + targetX) / 2 : x}
+      labelY={forward ? Math.max(sourceY, targetY) : y}
+      labelStyle={edge.labelStyle}
+      labelBgPadding={[3, 2]}
+      labelBgBorderRadius={4}
+    />
+  );
+}

@@ -1,0 +1,67 @@
+import { Button, Group, Stack, Text, Textarea } from "@mantine/core";
+import { IconCheck, IconX } from "@tabler/icons-react";
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import { api, ask, type Schemas } from "../api/client";
+import { ErrorMessage } from "../common/Page";
+
+type Verdict = Schemas["Decision"]["status"];
+
+interface Props {
+  projectId: number;
+  workflowId: number;
+  runId: number;
+  approval: Pick<Schemas["Approval"], "workflow_node_id" | "path" | "message">;
+  onDecided?: () => void;
+}
+
+export function ApprovalMessage({ message }: { message?: string | null }) {
+  return (
+    <Text size="sm" style={{ whiteSpace: "pre-wrap", overflowWrap: "anywhere" }}>
+      {message || "The run goes on once this is approved."}
+    </Text>
+  );
+}
+
+export function Decision({ projectId, workflowId, runId, approval, onDecided }: Props) {
+  const [comment, setComment] = useState("");
+  const path = { project_id: projectId, workflow_id: workflowId, run_id: runId, node_id: approval.workflow_node_id };
+  const decide = useMutation({
+    mutationFn: (status: Verdict) =>
+      ask(
+        api.POST("/api/project/{project_id}/workflows/{workflow_id}/runs/{run_id}/approvals/{node_id}", {
+          params: { path },
+          body: { status, comment, path: approval.path },
+        }),
+      ),
+    onSuccess: () => onDecided?.(),
+    meta: { inline: true },
+  });
+  const button = (status: Verdict) => ({
+    onClick: () => decide.mutate(status),
+    loading: decide.isPending && decide.variables === status,
+    disabled: decide.isPending || decide.isSuccess,
+  });
+  return (
+    <Stack gap="xs">
+      <ApprovalMessage message={approval.message} />
+      <Textarea
+        aria-label="Comment"
+        placeholder="Comment (optional)"
+        autosize
+        maxRows={4}
+        value={comment}
+        onChange={(event) => setComment(event.currentTarget.value)}
+      />
+      <ErrorMessage error={decide.error} />
+      <Group gap="xs" grow maw={400}>
+        <Button leftSection={<IconCheck size={16} aria-hidden />} {...button("approved")}>
+          Approve
+        </Button>
+        <Button variant="default" leftSection={<IconX size={16} aria-hidden />} {...button("rejected")}>
+          Reject
+        </Button>
+      </Group>
+    </Stack>
+  );
+}

@@ -1,0 +1,3 @@
+export function TaskDialog(_: { taskId: number | null; onClose: () => void }) {
+  return null;
+}
