@@ -1,7 +1,8 @@
-"""Puts the REST API together."""
+"""Puts the REST API and the web app together."""
 
 from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
@@ -23,7 +24,9 @@ from api.routes import (
     users,
     workflows,
 )
+from api.security_headers import DOCS_URL, SecurityHeaders
 from api.site import Site
+from api.web_app import BUILT_IN, WebApp
 from store.database import Database
 
 # Matched in this order, so the busiest come first.
@@ -43,12 +46,12 @@ _ROUTERS = (
 )
 
 
-def create_app(db: Database, site: Site) -> FastAPI:
+def create_app(db: Database, site: Site, web_dir: Path | None = None) -> FastAPI:
     app = FastAPIOffline(
         title="Signalbox",
         version=version("signalbox"),
         openapi_url="/api/openapi.json",
-        docs_url="/api/docs",
+        docs_url=DOCS_URL,
         redoc_url=None,
         static_url="/api/docs/assets",
         # Swagger UI would otherwise send the document's address to a public validator.
@@ -56,7 +59,10 @@ def create_app(db: Database, site: Site) -> FastAPI:
         redirect_slashes=False,
     )
     app.state.db, app.state.site = db, site
+    # The last one added sees a request first.
+    app.add_middleware(WebApp, directory=web_dir or BUILT_IN)
     app.add_middleware(CleanUrls)
+    app.add_middleware(SecurityHeaders)
     answer_errors(app)
     for router in _ROUTERS:
         app.include_router(router)

@@ -62,7 +62,7 @@ async def _serve_http(db: Database, settings: Settings, listener: socket.socket,
     stopping = asyncio.Event()
     site = Site(settings.public_url, settings.temporal_ui, settings.temporal_namespace, stopping)
     config = uvicorn.Config(
-        create_app(db, site),
+        create_app(db, site, settings.web_dir),
         log_config=None,
         access_log=False,
         lifespan="off",

@@ -27,6 +27,7 @@ class Settings(BaseSettings):
     temporal_ui_url: Url | None = None
     max_parallel_tasks: Annotated[int, Field(ge=1)] = 256
     forward_env: str = ""
+    web_dir: Path | None = None
 
     # Only from the environment, because any user of the machine can read a command line.
     admin_password: SecretStr | None = None

@@ -25,6 +25,7 @@ class Server:
         self.command = [*command, *options]
         self.env = {
             **{name: value for name, value in os.environ.items() if not name.startswith("SIGNALBOX_")},
+            "SIGNALBOX_WEB_DIR": os.environ.get("SIGNALBOX_WEB_DIR", ""),
             "SIGNALBOX_DATA_DIR": str(self.data_dir),
             "SIGNALBOX_PORT": str(self.port),
             "SIGNALBOX_TEMPORAL_PORT": str(self.temporal_port),

@@ -1,0 +1,66 @@
+import { Burger, Drawer } from "@mantine/core";
+import { useDisclosure } from "@mantine/hooks";
+import type { ReactNode } from "react";
+import { Outlet } from "react-router";
+import { Refusal } from "../api/client";
+import { useProject, useRole } from "../api/queries";
+import { Loaded } from "../common/Page";
+import { NotFound } from "./DeadEnds";
+import { Header } from "./Header";
+import classes from "./Layouts.module.css";
+import { Navigation } from "./Navigation";
+
+function Frame({ burger, side, children }: { burger?: ReactNode; side?: ReactNode; children: ReactNode }) {
+  return (
+    <div className={classes.frame}>
+      <a href="#content" className={classes.skip}>
+        Skip to the content
+      </a>
+      <Header burger={burger} />
+      {side && <div className={classes.side}>{side}</div>}
+      <main id="content" className={classes.content}>
+        {children}
+      </main>
+    </div>
+  );
+}
+
+/** Waits for the role, so that no page first shows itself as it would to a guest. */
+function ProjectPage() {
+  const role = useRole();
+  const { id } = useProject();
+  if (role.error instanceof Refusal && role.error.status === 404) return <NotFound why={role.error.message} />;
+  if (role.error instanceof Refusal && role.error.status === 400) return <NotFound />;
+  return <Loaded query={role}>{() => <Outlet key={id} />}</Loaded>;
+}
+
+export function PlainLayout() {
+  return (
+    <Frame>
+      <Outlet />
+    </Frame>
+  );
+}
+
+/** For the editor and the run view, which need all the room. */
+export function CanvasLayout() {
+  return (
+    <Frame>
+      <ProjectPage />
+    </Frame>
+  );
+}
+
+export function ProjectLayout() {
+  const [opened, { open, close }] = useDisclosure();
+  const isMember = useRole().data !== undefined;
+  const burger = <Burger size="sm" hiddenFrom="sm" onClick={open} aria-label="Open the navigation" />;
+  return (
+    <Frame burger={isMember && burger} side={isMember && <Navigation />}>
+      <Drawer opened={opened} onClose={close} size={280} title="Go to">
+        <Navigation onNavigate={close} />
+      </Drawer>
+      <ProjectPage />
+    </Frame>
+  );
+}
