@@ -1,7 +1,7 @@
-import { Button, Group, Stack, Text, Textarea } from "@mantine/core";
+import { Box, Button, Group, Stack, Text, Textarea } from "@mantine/core";
 import { IconCheck, IconX } from "@tabler/icons-react";
 import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
+import { type ReactNode, useState } from "react";
 import { api, ask, type Schemas } from "../api/client";
 import { ErrorMessage } from "../common/Page";
 
@@ -12,6 +12,8 @@ interface Props {
   workflowId: number;
   runId: number;
   approval: Pick<Schemas["Approval"], "workflow_node_id" | "path" | "message">;
+  /** Goes above the message. */
+  heading?: ReactNode;
   onDecided?: () => void;
 }
 
@@ -23,7 +25,7 @@ export function ApprovalMessage({ message }: { message?: string | null }) {
   );
 }
 
-export function Decision({ projectId, workflowId, runId, approval, onDecided }: Props) {
+export function Decision({ projectId, workflowId, runId, approval, heading, onDecided }: Props) {
   const [comment, setComment] = useState("");
   const path = { project_id: projectId, workflow_id: workflowId, run_id: runId, node_id: approval.workflow_node_id };
   const decide = useMutation({
@@ -42,26 +44,33 @@ export function Decision({ projectId, workflowId, runId, approval, onDecided }: 
     loading: decide.isPending && decide.variables === status,
     disabled: decide.isPending || decide.isSuccess,
   });
+  // One row where there is room, and a column on a phone.
   return (
     <Stack gap="xs">
-      <ApprovalMessage message={approval.message} />
-      <Textarea
-        aria-label="Comment"
-        placeholder="Comment (optional)"
-        autosize
-        maxRows={4}
-        value={comment}
-        onChange={(event) => setComment(event.currentTarget.value)}
-      />
-      <ErrorMessage error={decide.error} />
-      <Group gap="xs" grow maw={400}>
-        <Button leftSection={<IconCheck size={16} aria-hidden />} {...button("approved")}>
-          Approve
-        </Button>
-        <Button variant="default" leftSection={<IconX size={16} aria-hidden />} {...button("rejected")}>
-          Reject
-        </Button>
+      <Group gap="xs" align="start">
+        <Box flex="100 1 420px" miw={0}>
+          {heading}
+          <ApprovalMessage message={approval.message} />
+        </Box>
+        <Textarea
+          flex="10 1 280px"
+          aria-label="Comment"
+          placeholder="Comment (optional)"
+          autosize
+          maxRows={4}
+          value={comment}
+          onChange={(event) => setComment(event.currentTarget.value)}
+        />
+        <Group flex="1 1 240px" gap="xs" grow>
+          <Button px="xs" leftSection={<IconCheck size={16} aria-hidden />} {...button("approved")}>
+            Approve
+          </Button>
+          <Button px="xs" variant="default" leftSection={<IconX size={16} aria-hidden />} {...button("rejected")}>
+            Reject
+          </Button>
+        </Group>
       </Group>
+      <ErrorMessage error={decide.error} />
     </Stack>
   );
 }

@@ -1,0 +1,147 @@
+import { Alert, Button, Group, Select, Stack, Text } from "@mantine/core";
+import { IconSitemap, IconTerminal2 } from "@tabler/icons-react";
+import { Link } from "react-router";
+import { useNodeTypes } from "../api/queries";
+import { Status, statusLook } from "../common/Status";
+import { Duration } from "../common/time";
+import { Facts, localTime, Section, Value, ValuesSection } from "../task/Values";
+import { ApprovalMessage } from "./Decision";
+import { TimeLeft } from "./NodeSummary";
+import { useRunTools } from "./RunContext";
+import { type Approval, type Execution, executionLabel, type LiveNode, shownStatus } from "./state";
+
+const REASONS = {
+  failed: "It failed",
+  error: "It ran into an error",
+  rejected: "It was rejected",
+  timeout: "It timed out",
+  lost: "It was lost in a crash",
+};
+
+function ExecutionPicker({ node, execution }: { node: LiveNode; execution: Execution }) {
+  const { select } = useRunTools();
+  const options = node.executions.map((each, index) => ({
+    value: String(index),
+    label: `${executionLabel(node, each) || each.path} · ${statusLook(each.status).label}`,
+  }));
+  return (
+    <Select
+      label="Pass or attempt"
+      data={options}
+      value={String(node.executions.indexOf(execution))}
+      searchable={options.length > 10}
+      limit={500}
+      allowDeselect={false}
+      onChange={(index) => {
+        const { path, attempt } = node.executions[Number(index)] ?? execution;
+        select({ node: node.key, path, attempt });
+      }}
+    />
+  );
+}
+
+function Decisions({ approval }: { approval: Approval }) {
+  return (
+    <>
+      <Section title="Message">
+        <ApprovalMessage message={approval.message} />
+      </Section>
+      {approval.decisions.length > 0 && (
+        <Section title="Decisions">
+          {approval.decisions.map((decision) => (
+            <Stack key={decision.user} gap={2} py={4}>
+              <Group gap="xs">
+                <Status status={decision.status} />
+                <Text size="sm">{decision.user}</Text>
+                <Text size="xs" c="dimmed">
+                  {localTime(decision.time)} · {decision.channel}
+                </Text>
+              </Group>
+              {decision.comment && <ApprovalMessage message={decision.comment} />}
+            </Stack>
+          ))}
+        </Section>
+      )}
+    </>
+  );
+}
+
+function Result({ execution: { task_id, status, result } }: { execution: Execution }) {
+  if (!task_id) return <ValuesSection title="Result" value={result} />;
+  if (status === "success") return <ValuesSection title="Outputs" value={result} />;
+  return (
+    <ValuesSection
+      title="End of the log"
+      value={(result as { log_tail?: string } | undefined)?.log_tail || undefined}
+    />
+  );
+}
+
+export function NodeDetails({ node, approvals }: { node: LiveNode; approvals: Approval[] }) {
+  const { selected, openTask, path } = useRunTools();
+  const { kind, config } = node.node;
+  const kindTitle = useNodeTypes().data?.find((type) => type.kind === kind)?.title ?? kind;
+  const picked = node.executions.findLast(
+    (each) => each.path === selected.path && each.attempt === (selected.attempt ?? each.attempt),
+  );
+  const execution = picked ?? node.shown;
+  const current = !execution || execution === node.shown;
+  const { reason, error } = current ? node : execution;
+  const approval = approvals.findLast((each) => each.path === execution?.path);
+  const resumeAt = current && node.status === "waiting" && node.delay?.resume_at;
+
+  return (
+    <Stack>
+      <Group gap="xs">
+        <Status status={current ? shownStatus(node) : execution.status} />
+        <Text size="sm" c="dimmed">
+          {kindTitle}
+        </Text>
+      </Group>
+      {execution && node.executions.length > 1 && <ExecutionPicker node={node} execution={execution} />}
+      {current && node.why && <Text size="sm">{node.why}</Text>}
+      {node.status === "pending" && <Text size="sm">The run has not reached it yet.</Text>}
+      {error && (
+        <Alert color="red" p="sm" title={reason && REASONS[reason]}>
+          {error}
+          {node.node.allow_failure && <div>Its failure does not fail the run.</div>}
+        </Alert>
+      )}
+      {execution?.task_id && (
+        <Button
+          variant="light"
+          leftSection={<IconTerminal2 size={16} aria-hidden />}
+          onClick={() => openTask(execution.task_id)}
+        >
+          Open the log of task #{execution.task_id}
+        </Button>
+      )}
+      {execution?.child_run_id && typeof config?.workflow_id === "number" && (
+        <Button
+          component={Link}
+          to={`/project/${path.project_id}/workflows/${config.workflow_id}/runs/${execution.child_run_id}`}
+          variant="light"
+          leftSection={<IconSitemap size={16} aria-hidden />}
+        >
+          Open run #{execution.child_run_id}
+        </Button>
+      )}
+      {approval ? <Decisions approval={approval} /> : execution && <Result execution={execution} />}
+      <Facts
+        label="Times"
+        rows={[
+          ["Path", <Value key="path" value={execution?.path ?? node.key} />],
+          ["Started", localTime(execution?.start)],
+          [
+            "Duration",
+            execution && (
+              <Duration key={`${execution.path} ${execution.attempt}`} start={execution.start} end={execution.end} />
+            ),
+          ],
+          ["Timer", resumeAt && <TimeLeft key="left" until={Date.parse(resumeAt)} />],
+        ]}
+      />
+      <ValuesSection title="Configuration" value={execution?.config ?? config} />
+    </Stack>
+  );
+}

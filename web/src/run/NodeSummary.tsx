@@ -1,0 +1,79 @@
+import { statusLook } from "../common/Status";
+import { Duration, formatSeconds, useNow } from "../common/time";
+import { counted } from "../task/counted";
+import classes from "./run.module.css";
+import { isUnfinished, type LiveNode, passStatuses, shownStatus } from "./state";
+
+export function TimeLeft({ until }: { until: number }) {
+  const seconds = Math.ceil((until - useNow(true, 500)) / 1000);
+  return <span role="timer">{seconds > 0 ? `${formatSeconds(seconds)} left` : "due now"}</span>;
+}
+
+export function StatusIcon({ status, labelled }: { status: string; labelled?: boolean }) {
+  const { label, color, Icon } = statusLook(status);
+  const words = labelled ? { role: "img", "aria-label": label } : { "aria-hidden": true };
+  return (
+    <Icon
+      size={14}
+      stroke={2.25}
+      className={classes.statusIcon}
+      data-status={status}
+      color={`var(--mantine-color-${color}-light-color)`}
+      {...words}
+    />
+  );
+}
+
+function Timing({ node: { status, delay, shown } }: { node: LiveNode }) {
+  if (status === "waiting" && delay?.status === "waiting")
+    return (
+      <>
+        {" · "}
+        <TimeLeft until={Date.parse(delay.resume_at)} />
+      </>
+    );
+  // An execution that the stream has ended gets its end time with the next details.
+  if (!shown || !(shown.end || shown.status === "running")) return null;
+  return (
+    <>
+      {" · "}
+      <Duration start={shown.start} end={shown.end} />
+    </>
+  );
+}
+
+/** A node's status in a word, with its time. */
+export function StatusLine({ node }: { node: LiveNode }) {
+  const status = shownStatus(node);
+  const queued = isUnfinished(node) && node.taskStatus === "waiting";
+  return (
+    <span className={classes.statusLine}>
+      <StatusIcon status={status} /> {queued ? "Queued" : statusLook(status).label}
+      <Timing node={node} />
+    </span>
+  );
+}
+
+function tagsOf(node: LiveNode): string[] {
+  const passes = passStatuses(node);
+  const failed = passes.filter((status) => status === "failed").length;
+  const attempt = node.shown?.attempt ?? 1;
+  const outputs = node.task && node.status === "success" ? Object.keys(node.result ?? {}).length : 0;
+  return [
+    passes.length > 1 && counted(passes.length, "pass", "passes"),
+    passes.length > 1 && failed > 0 && `${failed} failed`,
+    attempt > 1 && `attempt ${attempt}`,
+    outputs > 0 && counted(outputs, "output"),
+    node.status === "failed" && node.node.allow_failure && "allowed",
+  ].filter((tag) => typeof tag === "string");
+}
+
+export function Tags({ node }: { node: LiveNode }) {
+  return (
+    <span className={classes.tags}>
+      {tagsOf(node).map((tag) => (
+        <span key={tag}>{tag}</span>
+      ))}
+    </span>
+  );
+}

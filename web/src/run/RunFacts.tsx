@@ -1,0 +1,26 @@
+import { Stack } from "@mantine/core";
+import { Facts, localTime, Value, ValuesSection } from "../task/Values";
+import type { LiveRun } from "./useLiveRun";
+import { useUserName } from "./useUserName";
+
+export function RunFacts({ live: { run, revision } }: { live: LiveRun }) {
+  const starter = useUserName(run.user_id);
+  return (
+    <Stack>
+      <Facts
+        label="Details"
+        rows={[
+          ["Version", run.version],
+          ["Revision", revision],
+          ["Started by", starter],
+          ["Trigger", run.trigger],
+          ["Started", localTime(run.start)],
+          ["Ended", localTime(run.end)],
+          ["Temporal id", <Value key="id" value={run.temporal_workflow_id} />],
+        ]}
+      />
+      <ValuesSection title="Inputs" value={run.environment} />
+      <ValuesSection title="Output" value={run.output} />
+    </Stack>
+  );
+}

@@ -1,0 +1,91 @@
+import { Anchor, Button, Group, Text, Title } from "@mantine/core";
+import { IconExternalLink } from "@tabler/icons-react";
+import type { ReactNode } from "react";
+import { Link } from "react-router";
+import { api, ask } from "../api/client";
+import { Status } from "../common/Status";
+import { Ago, Duration } from "../common/time";
+import { Reconnecting } from "../task/Reconnecting";
+import { StopButtons } from "../task/StopButtons";
+import { useRunTools } from "./RunContext";
+import classes from "./run.module.css";
+import type { LiveRun } from "./useLiveRun";
+import { useUserName } from "./useUserName";
+
+interface Props {
+  live: LiveRun;
+  reconnecting: boolean;
+  children: ReactNode;
+}
+
+export function RunHeader({ live: { run, name }, reconnecting, children }: Props) {
+  const { path, mayRun, refresh, select, selected } = useRunTools();
+  const starter = useUserName(run.user_id);
+  const stopper = useUserName(run.stopped_by);
+  const stopping = run.status === "stopped" && !run.end;
+  const stop = (force: boolean) =>
+    ask(
+      api.POST("/api/project/{project_id}/workflows/{workflow_id}/runs/{run_id}/stop", {
+        params: { path },
+        body: { force },
+      }),
+    ).then(refresh);
+
+  return (
+    <div className={classes.header}>
+      <div>
+        <Group gap="xs">
+          <Title order={1} size="h4">
+            <Anchor
+              component={Link}
+              to={`/project/${path.project_id}/workflows/${path.workflow_id}/runs`}
+              inherit
+              c="inherit"
+              title="All runs of this workflow"
+            >
+              {name}
+            </Anchor>{" "}
+            <Text span inherit c="dimmed" fw={400}>
+              #{run.id}
+            </Text>
+          </Title>
+          <Group role="status" aria-label="Status of the run">
+            <Status status={stopping ? "stopping" : run.status} />
+          </Group>
+          {reconnecting && <Reconnecting />}
+        </Group>
+        <Text size="xs" c="dimmed">
+          {run.version && `${run.version} · `}
+          Started <Ago time={run.start} />
+          {starter && ` by ${starter}`} · <Duration start={run.start} end={run.end} />
+          {stopper && ` · Stopped by ${stopper}`}
+        </Text>
+      </div>
+      <Group gap="xs">
+        {children}
+        <Button
+          size="xs"
+          variant="default"
+          aria-pressed={selected.about}
+          onClick={() => select({ about: !selected.about })}
+        >
+          Details
+        </Button>
+        {run.temporal_url && (
+          <Button
+            component="a"
+            href={run.temporal_url}
+            target="_blank"
+            rel="noreferrer"
+            size="xs"
+            variant="default"
+            rightSection={<IconExternalLink size={14} aria-hidden />}
+          >
+            Temporal
+          </Button>
+        )}
+        {mayRun && !run.end && <StopButtons what="run" stopping={stopping} stop={stop} />}
+      </Group>
+    </div>
+  );
+}

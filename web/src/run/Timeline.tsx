@@ -1,0 +1,117 @@
+import { UnstyledButton } from "@mantine/core";
+import { IconChevronDown, IconChevronRight } from "@tabler/icons-react";
+import { useVirtualizer } from "@tanstack/react-virtual";
+import { useMemo, useRef, useState } from "react";
+import { statusLook } from "../common/Status";
+import { formatSeconds, useNow } from "../common/time";
+import { StatusIcon } from "./NodeSummary";
+import { useRunTools } from "./RunContext";
+import { executionLabel, shownStatus } from "./state";
+import classes from "./timeline.module.css";
+import type { LiveRun } from "./useLiveRun";
+
+const ROW_HEIGHT = 24;
+const STEPS = [0.01, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21_600, 43_200];
+const DAY = 86_400;
+
+/** Round times, in seconds, that leave room for their labels. */
+function ticks(total: number): number[] {
+  const step = STEPS.find((size) => total / size <= 5) ?? Math.ceil(total / 5 / DAY) * DAY;
+  return Array.from({ length: Math.ceil((0.92 * total) / step) }, (_, index) => index * step);
+}
+
+function Bars({ live: { run, nodes } }: { live: LiveRun }) {
+  const { selected, select, titleOf } = useRunTools();
+  const rows = useMemo(
+    () =>
+      nodes
+        .flatMap((node) =>
+          node.executions.map((execution) => ({ node, execution, began: Date.parse(execution.start) })),
+        )
+        .sort((a, b) => a.began - b.began || a.execution.path.length - b.execution.path.length),
+    [nodes],
+  );
+  const scroller = useRef<HTMLDivElement>(null);
+  const list = useVirtualizer({
+    count: rows.length,
+    getScrollElement: () => scroller.current,
+    estimateSize: () => ROW_HEIGHT,
+    overscan: 8,
+  });
+  const now = useNow(!run.end);
+  const start = Date.parse(run.start);
+  const end = run.end ? Date.parse(run.end) : Math.max(now, Date.now(), rows.at(-1)?.began ?? 0);
+  const total = Math.max(end - start, 1);
+  const share = (ms: number) => `${(100 * ms) / total}%`;
+
+  return (
+    <>
+      <div className={classes.axis} aria-hidden>
+        <span className={classes.track}>
+          {ticks(total / 1000).map((seconds) => (
+            <span key={seconds} style={{ left: share(seconds * 1000) }}>
+              {seconds ? formatSeconds(seconds) : "0"}
+            </span>
+          ))}
+        </span>
+      </div>
+      <div ref={scroller} className={classes.rows}>
+        <div style={{ height: list.getTotalSize() }}>
+          {list.getVirtualItems().map((item) => {
+            const row = rows[item.index];
+            if (!row) return null;
+            const { node, execution, began } = row;
+            const { path, attempt } = execution;
+            const status = execution === node.shown && !execution.end ? shownStatus(node) : execution.status;
+            const took = Math.max(0, (execution.end ? Date.parse(execution.end) : end) - began);
+            return (
+              <UnstyledButton
+                key={`${path} ${attempt}`}
+                className={classes.row}
+                style={{ top: item.start, height: ROW_HEIGHT }}
+                title={path}
+                aria-pressed={
+                  selected.node === node.key &&
+                  (selected.path ?? path) === path &&
+                  (selected.attempt ?? attempt) === attempt
+                }
+                onClick={() => select({ node: node.key, path, attempt })}
+              >
+                <span className={classes.name} style={{ paddingLeft: 6 * (path.split("/").length - 1) }}>
+                  <StatusIcon status={status} labelled /> {titleOf(node)}{" "}
+                  <small>{executionLabel(node, execution)}</small>
+                </span>
+                <span className={classes.track}>
+                  <span
+                    className={classes.bar}
+                    data-waits={["approval", "delay"].includes(node.node.kind ?? "") || undefined}
+                    style={{
+                      left: share(began - start),
+                      width: share(took),
+                      color: `var(--mantine-color-${statusLook(status).color}-5)`,
+                    }}
+                  />
+                </span>
+                <span className={classes.took}>{formatSeconds(took / 1000)}</span>
+              </UnstyledButton>
+            );
+          })}
+        </div>
+      </div>
+    </>
+  );
+}
+
+/** Where the time went: a bar for each execution, striped where it only waited. */
+export function Timeline({ live, initiallyOpen }: { live: LiveRun; initiallyOpen: boolean }) {
+  const [open, setOpen] = useState(initiallyOpen);
+  const Chevron = open ? IconChevronDown : IconChevronRight;
+  return (
+    <section aria-label="Timeline" className={classes.timeline} data-open={open || undefined}>
+      <UnstyledButton className={classes.toggle} aria-expanded={open} onClick={() => setOpen(!open)}>
+        <Chevron size={14} aria-hidden /> Timeline
+      </UnstyledButton>
+      {open && <Bars live={live} />}
+    </section>
+  );
+}

@@ -1,0 +1,43 @@
+import { expect, test } from "vitest";
+import { type Execution, executionLabel, hasFired, liveNode, liveRun, type Run } from "./state";
+
+const start = "2027-01-01T00:00:00Z";
+const ended = (path: string, status: Execution["status"], attempt = 1): Execution => ({
+  path,
+  attempt,
+  status,
+  start,
+  end: start,
+});
+const nodeOf = (status: Execution["status"], ...executions: Execution[]) =>
+  liveNode({ node: { id: 1, key: "a" }, status, executions });
+
+test("older details do not undo what the stream said", () => {
+  const executions: Execution[] = [{ path: "a", attempt: 1, status: "waiting", start }];
+  const node = liveNode(
+    { node: { id: 1 }, status: "waiting", why: "It waits.", executions },
+    { node_id: 1, status: "success", path: "a", attempt: 1 },
+  );
+  expect([node.status, node.why, node.shown?.status]).toEqual(["success", undefined, "success"]);
+  expect(liveRun({ status: "approval", stalled: "Why" } as Run, { status: "running" })).toEqual({ status: "running" });
+});
+
+test("an edge fires in any pass, but not for an attempt that is repeated", () => {
+  const fired = (source: ReturnType<typeof nodeOf>) =>
+    (["on_success", "on_failure", "always"] as const).filter((condition) =>
+      hasFired({ source_node_id: 1, destination_node_id: 2, condition }, source, nodeOf("pending")),
+    );
+  expect(fired(nodeOf("waiting", ended("a", "failed")))).toEqual([]);
+  expect(fired(nodeOf("stopped", ended("a", "stopped")))).toEqual([]);
+  expect(fired(nodeOf("success", ended("a", "failed"), ended("a", "success", 2)))).toEqual(["on_success", "always"]);
+  expect(fired(nodeOf("success", ended("l/body[0]/a", "failed"), ended("l/body[1]/a", "success")))).toHaveLength(3);
+});
+
+test("a label names only the branches that were repeated", () => {
+  const node = nodeOf(
+    "success",
+    ended("t/body[0]/l/body[0]/a", "failed"),
+    ended("t/body[0]/l/body[1]/a", "success", 2),
+  );
+  expect(node.executions.map((execution) => executionLabel(node, execution))).toEqual(["Pass 1", "Pass 2, attempt 2"]);
+});

@@ -1,0 +1,113 @@
+import type { Schemas } from "../api/client";
+
+export type Run = Schemas["Run"];
+export type Execution = Schemas["Execution"];
+export type Approval = Schemas["Approval"];
+
+/** The data of a `run` event. */
+export type RunState = Pick<Run, "status" | "end" | "error" | "stopped_by" | "stalled">;
+
+/** The data of a `node` event. */
+export interface NodeState extends Pick<Schemas["RunNode"], "status" | "reason" | "error" | "why"> {
+  node_id: number;
+  path?: string;
+  attempt?: number;
+  task_id?: number;
+  task_status?: Schemas["Task"]["status"];
+}
+
+export interface LiveNode extends Omit<Schemas["RunNode"], "executions"> {
+  id: number;
+  key: string;
+  executions: Execution[];
+  /** The execution that stands for the node: the first unfinished one, or else the last. */
+  shown?: Execution;
+  taskStatus?: Schemas["Task"]["status"];
+}
+
+export const isUnfinished = ({ status }: { status: string }) => status === "running" || status === "waiting";
+
+export function liveRun(run: Run, state?: RunState): Run {
+  if (!state || run.end) return run;
+  // An event leaves out what has no value, and that must clear the older one.
+  return {
+    ...run,
+    status: state.status,
+    end: state.end,
+    error: state.error,
+    stopped_by: state.stopped_by,
+    stalled: state.stalled,
+  };
+}
+
+/** Details may be older than the stream, so its state wins, and they only fill in what it lacks. */
+export function liveNode(entry: Schemas["RunNode"], state?: NodeState): LiveNode {
+  const { status, reason, error, why } = state ?? entry;
+  const executions = (entry.executions ?? []).map((execution) => {
+    if (execution.end || execution.path !== state?.path || execution.attempt !== state.attempt) return execution;
+    // Between two attempts the node waits, but this attempt has failed.
+    return {
+      ...execution,
+      status: reason && status === "waiting" ? "failed" : status,
+      reason,
+      error,
+      task_id: state.task_id,
+    };
+  });
+  return {
+    ...entry,
+    status,
+    reason,
+    error,
+    why,
+    executions,
+    id: entry.node.id ?? 0,
+    key: entry.node.key ?? "",
+    shown: executions.find(isUnfinished) ?? executions.at(-1),
+    taskStatus: state ? state.task_status : entry.task?.status,
+  };
+}
+
+/** The node's status, told more exactly where it waits for a person. */
+export function shownStatus(node: LiveNode): string {
+  if (node.status === "waiting" && node.node.kind === "approval") return "approval";
+  if (node.status === "failed" && node.reason === "rejected") return "rejected";
+  const { taskStatus } = node;
+  return isUnfinished(node) && (taskStatus === "waiting_confirmation" || taskStatus === "stopping")
+    ? taskStatus
+    : node.status;
+}
+
+/** How each pass through the node ended. Of several attempts, only the last counts. */
+export function passStatuses(node: LiveNode): string[] {
+  const statuses = new Map(node.executions.map(({ path, status }) => [path, status]));
+  return [...statuses.set(node.shown?.path ?? "", node.status).values()];
+}
+
+/** In a loop, whether it fired in any pass. */
+export function hasFired(edge: Schemas["Edge"], source: LiveNode, destination: LiveNode): boolean {
+  if (edge.branch) return destination.status !== "pending" && destination.status !== "skipped";
+  const ended = passStatuses(source);
+  const condition = edge.condition ?? "on_success";
+  return (
+    (condition !== "on_failure" && ended.includes("success")) ||
+    (condition !== "on_success" && ended.includes("failed"))
+  );
+}
+
+/** `each/body[3]/deploy` is an execution of `deploy`, and `poll#2` a call made by `poll`. */
+export function keyOfPath(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1).replace(/#.*/, "");
+}
+
+/** Tells an execution from the node's others, as in "Pass 4, attempt 2". Empty if there is nothing to tell. */
+export function executionLabel(node: LiveNode, { path, attempt }: Execution): string {
+  const indexes = (of: string) => [...of.matchAll(/\[(\d+)\]\//g)].map((match) => Number(match[1]) + 1);
+  const first = indexes(node.executions[0]?.path ?? path);
+  const last = indexes(node.executions.at(-1)?.path ?? path);
+  // Every branch has an index, but only that of a repeated one is worth showing.
+  const passes = indexes(path).filter((index, depth) => Math.max(index, first[depth] ?? 1, last[depth] ?? 1) > 1);
+  const retried = attempt > 1 || (node.node.retry && node.executions.length > 1);
+  if (!passes.length) return retried ? `Attempt ${attempt}` : "";
+  return `Pass ${passes.join(".")}${retried ? `, attempt ${attempt}` : ""}`;
+}

@@ -1,0 +1,29 @@
+import { Stack } from "@mantine/core";
+import type { Schemas } from "../api/client";
+import { Facts, localTime, ValuesSection } from "./Values";
+
+export function TaskFacts({ task }: { task: Schemas["Task"] }) {
+  return (
+    <Stack gap="lg">
+      <Facts
+        label="Details"
+        rows={[
+          ["Started by", task.user_name],
+          ["Message", task.message],
+          ["Version", task.version],
+          ["Queued", localTime(task.created)],
+          ["Started", localTime(task.start)],
+          ["Ended", localTime(task.end)],
+          ["Exit code", task.exit_code?.toString()],
+          ["App", task.tpl_app],
+          ["File", task.playbook || task.tpl_playbook],
+          ["Arguments", task.arguments],
+          ["Branch", task.git_branch],
+          ["Commit", task.commit_hash && `${task.commit_hash.slice(0, 10)} ${task.commit_message ?? ""}`],
+        ]}
+      />
+      <ValuesSection title="Variables" value={JSON.parse(task.environment)} />
+      <ValuesSection title="Parameters" value={task.params} />
+    </Stack>
+  );
+}

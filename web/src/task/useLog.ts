@@ -1,0 +1,34 @@
+import { useEffect, useEffectEvent, useReducer, useState } from "react";
+import type { Schemas } from "../api/client";
+import { followStream } from "../api/eventStream";
+import { LogBuffer } from "./LogBuffer";
+
+/** Follows the log of the task at `taskUrl`. The buffer changes in place, and each change renders the caller. */
+export function useLog(taskUrl: string, onEnd: () => void) {
+  const [log] = useState(() => new LogBuffer());
+  const [resume] = useState({ after: 0 });
+  const [, grew] = useReducer((count: number) => count + 1, 0);
+  const [state, setState] = useState<"live" | "reconnecting" | "ended">("live");
+  const ended = useEffectEvent(onEnd);
+
+  useEffect(
+    () =>
+      followStream<{ lines: Schemas["OutputLine"][]; end: unknown }>({
+        url: () => `${taskUrl}/output/stream?after=${resume.after}`,
+        onConnection: (connected) => setState(connected ? "live" : "reconnecting"),
+        on: {
+          lines(lines) {
+            for (const line of lines) log.append(line.output);
+            resume.after = lines.at(-1)?.id ?? resume.after;
+            grew();
+          },
+          end() {
+            setState("ended");
+            ended();
+          },
+        },
+      }),
+    [taskUrl, log, resume],
+  );
+  return { log, state };
+}
