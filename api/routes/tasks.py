@@ -66,7 +66,7 @@ async def list_last_template_tasks(
 def _newest(tx: Tx, project_id: int, template_id: int | None, page: Page, status: str | None) -> list[views.Task]:
     if template_id:
         crud.get(tx, project_id, Template.kind, template_id)
-    return views.with_builds(tx, rows.newest(tx, project_id, page.limit, template_id, page.before, status))
+    return views.listed(tx, rows.newest(tx, project_id, page.limit, template_id, page.before, status))
 
 
 @router.get("/tasks/{task_id}")

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from api.views.base import Shown
+from store.runs import listing
 from store.tasks import rows
 from store.tasks.statuses import TaskStatus
 from store.transaction import Row, Tx
@@ -31,6 +32,7 @@ class Task(Shown):
     version: str | None = None
     commit_hash: str | None = None
     commit_message: str | None = None
+    workflow_template_id: int | None = Field(default=None, description="In lists.")
     workflow_run_id: int | None = None
     workflow_node_id: int | None = None
     build_task_id: int | None = None
@@ -49,7 +51,7 @@ class Task(Shown):
     tpl_app: str
 
 
-def task(row: Row, build: Task | None = None) -> Task:
+def task(row: Row, build: Task | None = None, workflow_id: int | None = None) -> Task:
     spec, label, artifacts = row.spec, row.label, row.artifacts
     return Task(
         **dict(row._mapping)
@@ -59,6 +61,7 @@ def task(row: Row, build: Task | None = None) -> Task:
             "tpl_type": label["type"] or None,
             "user_name": row.user_name or row.username,
             "commit_hash": row.commit_hash or spec.get("commit_hash"),
+            "workflow_template_id": workflow_id,
             "workflow_run_id": row.run_id,
             "workflow_node_id": row.node_id,
             "build_task": build,
@@ -68,7 +71,8 @@ def task(row: Row, build: Task | None = None) -> Task:
     )
 
 
-def with_builds(tx: Tx, found: Sequence[Row]) -> list[Task]:
+def listed(tx: Tx, found: Sequence[Row]) -> list[Task]:
     ids = list({row.build_task_id for row in found if row.build_task_id})
     builds = {row.id: task(row) for row in rows.with_ids(tx, ids)} if ids else {}
-    return [task(row, builds.get(row.build_task_id)) for row in found]
+    workflow_ids = listing.workflow_ids(tx, {row.run_id for row in found if row.run_id})
+    return [task(row, builds.get(row.build_task_id), workflow_ids.get(row.run_id)) for row in found]

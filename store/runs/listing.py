@@ -1,6 +1,6 @@
 """Reads a run for showing it. Event streams repeat the light queries, so those leave out large columns."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from sqlalchemy import bindparam, select
@@ -42,6 +42,12 @@ def state(tx: Tx, project_id: int, workflow_id: int, run_id: int) -> Row:
     if run := tx.first(_STATE, id=run_id, workflow_id=workflow_id, project_id=project_id):
         return run
     raise NotFound(f"The workflow with the id {workflow_id} has no run with the id {run_id}.")
+
+
+def workflow_ids(tx: Tx, run_ids: Collection[int]) -> dict[int, int]:
+    """The workflow of each run."""
+    found = tx.all(select(runs.c.id, runs.c.workflow_id).where(runs.c.id.in_(run_ids))) if run_ids else ()
+    return {run.id: run.workflow_id for run in found}
 
 
 def attempts(tx: Tx, run_id: int, *, whole: bool = False) -> Sequence[Row]:

@@ -2795,6 +2795,11 @@ export interface components {
             commit_hash?: string | null;
             /** Commit Message */
             commit_message?: string | null;
+            /**
+             * Workflow Template Id
+             * @description In lists.
+             */
+            workflow_template_id?: number | null;
             /** Workflow Run Id */
             workflow_run_id?: number | null;
             /** Workflow Node Id */
