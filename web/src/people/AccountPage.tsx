@@ -1,3 +1,71 @@
+import { Stack, TextInput } from "@mantine/core";
+import { api, ask, type Schemas } from "../api/client";
+import { useUser } from "../api/queries";
+import { Loaded, Page } from "../common/Page";
+import { SecretInput } from "../common/SecretInput";
+import { useForm } from "../resources/kit/bind";
+import { FormPanel } from "./Panel";
+import { Tokens } from "./Tokens";
+
+type User = Schemas["CurrentUser"];
+
 export default function AccountPage() {
-  return null;
+  return (
+    <Page title="Account">
+      <Loaded query={useUser()}>
+        {(user) => (
+          <Stack>
+            <Profile user={user} />
+            <Password user={user} />
+            <Tokens />
+          </Stack>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function Profile({ user }: { user: User }) {
+  const form = useForm({ name: user.name, email: user.email ?? "" });
+  const body = { ...form.values, username: user.username };
+  return (
+    <FormPanel
+      title="Profile"
+      about={`You log in as ${user.username}, or with your email address.`}
+      action="Save"
+      done="Your profile is saved."
+      save={() => ask(api.PUT("/api/users/{user_id}", { params: { path: { user_id: user.id } }, body }))}
+    >
+      <TextInput label="Full name" autoComplete="name" {...form.text("name")} />
+      <TextInput label="Email" inputMode="email" autoComplete="email" {...form.text("email")} />
+    </FormPanel>
+  );
+}
+
+const NO_PASSWORD = { password: "", again: "" };
+
+function Password({ user }: { user: User }) {
+  const form = useForm(NO_PASSWORD);
+
+  async function save() {
+    const { password, again } = form.values;
+    if (password !== again) throw new Error("The two passwords differ.");
+    await ask(
+      api.POST("/api/users/{user_id}/password", { params: { path: { user_id: user.id } }, body: { password } }),
+    );
+    form.set(NO_PASSWORD);
+  }
+
+  return (
+    <FormPanel
+      title="Password"
+      about="A change logs you out everywhere else. API tokens keep working."
+      action="Change password"
+      done="Your password is changed."
+      save={save}
+    >
+      <SecretInput label="New password" required {...form.text("password")} />
+      <SecretInput label="Repeat it" required {...form.text("again")} />
+    </FormPanel>
+  );
 }

@@ -1,3 +1,88 @@
+import { Checkbox, Select, TextInput } from "@mantine/core";
+import type { Schemas } from "../api/client";
+import { SecretInput } from "../common/SecretInput";
+import { useCollection } from "./collections";
+import { bind, type Form } from "./kit/bind";
+import { CodeInput, NameInput } from "./kit/fields";
+import { ResourcePage } from "./kit/ResourcePage";
+
+type Key = Schemas["Key"];
+type ShownKey = Schemas["ShownKey"];
+
+const TYPES = { ssh: "SSH key", login_password: "Login and password", string: "Secret text", none: "No secret" };
+
 export default function KeysPage() {
-  return null;
+  const keys = useCollection("keys");
+  return (
+    <ResourcePage<ShownKey, Key>
+      {...keys}
+      title="Keys"
+      noun="key"
+      about="A key is an SSH key, a password or a token. It is stored encrypted, and never shown again."
+      columns={[
+        ["Name", (key) => key.name],
+        ["Type", (key) => TYPES[key.type]],
+      ]}
+      draft={(key) => key ?? { name: "", type: "ssh" }}
+      save={(draft, key) =>
+        keys.save(key && !draft.override_secret ? { name: draft.name, type: key.type } : draft, key)
+      }
+      viewable={false}
+      Fields={Fields}
+    />
+  );
+}
+
+function Fields({ form, item }: { form: Form<Key>; item?: ShownKey }) {
+  return (
+    <>
+      <NameInput {...form.text("name")} />
+      {item && (
+        <Checkbox
+          label="Replace the secret"
+          description="The stored one cannot be shown. Its login is replaced with it."
+          {...form.flag("override_secret")}
+        />
+      )}
+      {(!item || form.values.override_secret) && (
+        <>
+          <Select label="Type" {...form.choice("type", TYPES)} />
+          <Secret form={form} />
+        </>
+      )}
+    </>
+  );
+}
+
+function Secret({ form }: { form: Form<Key> }) {
+  const ssh = bind(form.values.ssh ?? {}, (ssh) => form.set({ ssh }));
+  const login = bind(form.values.login_password ?? {}, (login_password) => form.set({ login_password }));
+  switch (form.values.type) {
+    case "ssh":
+      return (
+        <>
+          <TextInput label="Login" description="The user on the remote host." {...ssh.text("login")} />
+          <CodeInput
+            label="Private key"
+            placeholder="-----BEGIN OPENSSH PRIVATE KEY-----"
+            minRows={5}
+            maxRows={8}
+            required
+            {...ssh.text("private_key")}
+          />
+          <SecretInput label="Passphrase" {...ssh.text("passphrase")} />
+        </>
+      );
+    case "login_password":
+      return (
+        <>
+          <TextInput label="Login" description="May be empty for a token." {...login.text("login")} />
+          <SecretInput label="Password" required {...login.text("password")} />
+        </>
+      );
+    case "string":
+      return <SecretInput label="Value" required {...form.text("string")} />;
+    default:
+      return null;
+  }
 }

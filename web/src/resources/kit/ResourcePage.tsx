@@ -1,0 +1,156 @@
+import { ActionIcon, Button, Group, Stack, Text, TextInput, Tooltip } from "@mantine/core";
+import { IconEye, IconPencil, IconPlus, IconSearch, IconTrash } from "@tabler/icons-react";
+import type { UseQueryResult } from "@tanstack/react-query";
+import { type ComponentType, type ReactNode, useState } from "react";
+import { Empty, Loaded, Page } from "../../common/Page";
+import { type Form, useForm } from "./bind";
+import { type Columns, DataTable } from "./DataTable";
+import { FormDialog } from "./FormDialog";
+import classes from "./kit.module.css";
+
+const SEARCH_FROM = 8;
+
+export interface Editing<Item, Draft extends object> {
+  /** What one is called, in lower case. */
+  noun: string;
+  /** The form's first values, for an item or for a new one. */
+  draft: (item?: Item) => Draft;
+  Fields: ComponentType<{ form: Form<Draft>; item?: Item }>;
+  save: (draft: Draft, item?: Item) => Promise<unknown>;
+  mayChange: boolean;
+  size?: string;
+}
+
+interface Props<Item, Draft extends object> extends Editing<Item, Draft> {
+  title: string;
+  about: string;
+  query: UseQueryResult<Item[]>;
+  columns: Columns<Item>;
+  remove: (item: Item) => Promise<unknown>;
+  /** The verb for `remove`, and what it does if that is not plain. */
+  removal?: { verb: string; effect: string };
+  /** False where the form shows no more than the list. */
+  viewable?: boolean;
+  rowAction?: (item: Item) => ReactNode;
+  children?: ReactNode;
+}
+
+/** A list whose items are made, changed and deleted in dialogs. */
+export function ResourcePage<Item extends { id: number; name: string }, Draft extends object>(
+  props: Props<Item, Draft>,
+) {
+  const { title, about, noun, query, columns, remove, mayChange, viewable = true, rowAction, children } = props;
+  const { verb, effect } = props.removal ?? { verb: "Delete", effect: "This cannot be undone." };
+  const [editing, setEditing] = useState<{ item?: Item }>();
+  const [removing, setRemoving] = useState<Item>();
+  const [search, setSearch] = useState("");
+  const count = query.data?.length ?? 0;
+
+  const add = mayChange && (
+    <Button leftSection={<IconPlus size={16} aria-hidden />} onClick={() => setEditing({})}>
+      New {noun}
+    </Button>
+  );
+  const actions = (item: Item) => (
+    <Group gap={4} wrap="nowrap" justify="flex-end">
+      {rowAction?.(item)}
+      {(mayChange || viewable) && (
+        <RowButton verb={mayChange ? "Edit" : "View"} name={item.name} onClick={() => setEditing({ item })}>
+          {mayChange ? <IconPencil size={18} aria-hidden /> : <IconEye size={18} aria-hidden />}
+        </RowButton>
+      )}
+      {mayChange && (
+        <RowButton verb={verb} name={item.name} onClick={() => setRemoving(item)}>
+          <IconTrash size={18} aria-hidden />
+        </RowButton>
+      )}
+    </Group>
+  );
+
+  function list(items: Item[]) {
+    if (!items.length) {
+      return (
+        <Empty title={`No ${title.toLowerCase()} yet`} action={add}>
+          {about} {!mayChange && "An owner or a manager of this project can add one."}
+        </Empty>
+      );
+    }
+    const found = items.filter((item) => item.name.toLowerCase().includes(search.trim().toLowerCase()));
+    return (
+      <Stack>
+        <Text size="sm" c="dimmed">
+          {about}
+        </Text>
+        {found.length ? <DataTable items={found} columns={columns} actions={actions} /> : <Text>No name matches.</Text>}
+      </Stack>
+    );
+  }
+
+  return (
+    <Page
+      title={title}
+      actions={
+        <>
+          {(count >= SEARCH_FROM || search) && (
+            <TextInput
+              type="search"
+              aria-label="Search by name"
+              placeholder="Search by name"
+              leftSection={<IconSearch size={16} aria-hidden />}
+              value={search}
+              onChange={(event) => setSearch(event.currentTarget.value)}
+            />
+          )}
+          {count > 0 && add}
+        </>
+      }
+    >
+      <Loaded query={query}>{list}</Loaded>
+      {children}
+      {editing && <EditDialog {...props} item={editing.item} onClose={() => setEditing(undefined)} />}
+      {removing && (
+        <FormDialog
+          title={`${verb} this ${noun}?`}
+          action={verb}
+          danger
+          save={() => remove(removing)}
+          onClose={() => setRemoving(undefined)}
+        >
+          <Text fw={500} className={classes.cell}>
+            {removing.name}
+          </Text>
+          <Text size="sm">{effect}</Text>
+        </FormDialog>
+      )}
+    </Page>
+  );
+}
+
+export function EditDialog<Item, Draft extends object>(
+  props: Editing<Item, Draft> & { item?: Item; onClose: () => void },
+) {
+  const { noun, draft, Fields, save, mayChange, size = "lg", item, onClose } = props;
+  const form = useForm(() => draft(item));
+  return (
+    <FormDialog
+      title={`${item ? (mayChange ? "Edit" : "View") : "New"} ${noun}`}
+      action={item ? "Save" : "Create"}
+      size={size}
+      readOnly={!mayChange}
+      save={() => save(form.values, item)}
+      onClose={onClose}
+    >
+      <Fields form={form} item={item} />
+    </FormDialog>
+  );
+}
+
+function RowButton(props: { verb: string; name: string; onClick: () => void; children: ReactNode }) {
+  return (
+    <Tooltip label={props.verb} openDelay={400}>
+      <ActionIcon variant="subtle" color="gray" aria-label={`${props.verb} ${props.name}`} onClick={props.onClick}>
+        {props.children}
+      </ActionIcon>
+    </Tooltip>
+  );
+}

@@ -1,0 +1,22 @@
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import type { SyntheticEvent } from "react";
+
+/** Submits a form. Everything on screen is then read again, because a name can show on many pages. */
+export function useSave<Result>(save: () => Promise<Result>, onSaved?: (result: Result) => void) {
+  const client = useQueryClient();
+  const mutation = useMutation({
+    mutationFn: save,
+    meta: { inline: true },
+    // Its closure may hold a secret.
+    gcTime: 0,
+    onSuccess(result) {
+      onSaved?.(result);
+      void client.invalidateQueries();
+    },
+  });
+  function onSubmit(event: SyntheticEvent) {
+    event.preventDefault();
+    if (!mutation.isPending) mutation.mutate();
+  }
+  return { onSubmit, error: mutation.error, saving: mutation.isPending };
+}
