@@ -13,6 +13,7 @@ from api.openapi import complete
 from api.routes import (
     backups,
     callbacks,
+    inbox,
     logins,
     logs,
     node_types,
@@ -41,6 +42,7 @@ _ROUTERS = (
     projects.router,
     backups.router,
     logins.router,
+    inbox.router,
     users.router,
     server.router,
 )

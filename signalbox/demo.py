@@ -90,11 +90,14 @@ def _example_workflow(tx: Tx, actor: Actor) -> int:
 
 async def _show_example(settings: Settings, db: Database) -> None:
     run, token = await db.write(_start_example)
-    url = Links(f"{settings.local_url}/api").run(run.project_id, run.workflow_id, run.id)
+    address = run.project_id, run.workflow_id, run.id
+    url = Links(f"{settings.local_url}/api").run(*address)
     curl = f"curl -H 'Authorization: Bearer {token}'"
     print(f"\nRelease {run.version} has started: build, approval, a delay, deploy, and a report if any of it fails.")
-    print(f"\nWatch it:\n  {curl} -N {url}/events")
+    print(f"\nOpen it in the web app, as admin:\n  {Links(settings.public_url).run(*address)}")
+    print(f"\nOr watch it from a terminal:\n  {curl} -N {url}/events")
     if settings.temporal_ui:
+        print("\nSee it in Temporal's Web UI:")
         print(f"  {settings.temporal_ui}/namespaces/{settings.temporal_namespace}/workflows/{run.temporal_workflow_id}")
     print('\nApprove it, or send "rejected" to see the failure handler:')
     print(f"""  {curl} -d '{{"status": "approved"}}' {url}/approvals/{_GATE}""")

@@ -16,6 +16,8 @@ from temporal_workflows.errors import Unavailable
 
 # Temporal's dev server never migrates its database, so a new version needs a plan for old files.
 TEMPORAL_CLI = ("temporalio-cli", "1.7.0")
+# Only builds the web app, and only where PATH has no recent Node.js.
+NODEJS = ("nodejs", "22.22.3")
 
 
 async def install(package: str, version: str) -> Path:

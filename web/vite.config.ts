@@ -3,6 +3,7 @@ import { defineConfig } from "vite";
 
 export default defineConfig({
   plugins: [react()],
-  build: { outDir: "../api/static", emptyOutDir: true, assetsInlineLimit: 0 },
-  server: { proxy: { "/api": "http://127.0.0.1:3000" } },
+  build: { outDir: "../api/static", emptyOutDir: true, assetsInlineLimit: 0, chunkSizeWarningLimit: 800 },
+  // The short form would rewrite Host, and the server would then take our Origin for another site.
+  server: { proxy: { "/api": { target: "http://127.0.0.1:3000" } } },
 });

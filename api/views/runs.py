@@ -33,6 +33,7 @@ class Run(RunState):
     root_task_id: int | None = None
     parent_execution_id: int | None = None
     user_id: int | None = None
+    username: str | None = Field(default=None, description="Of the user who started it, as it was then.")
     trigger: str
     environment: dict[str, Any]
     output: Any = None

@@ -19,7 +19,7 @@ _ENVIRONMENT_NOTE = "Each option is also SIGNALBOX_<NAME> in the environment."
 
 
 def add_commands(app: typer.Typer) -> None:
-    serve_help = "Run the API, a worker and a runner, with an embedded Temporal and its Web UI."
+    serve_help = "Run the web app, the API, a worker and a runner, with an embedded Temporal and its Web UI."
     app.command("serve", help=serve_help, epilog=_ENVIRONMENT_NOTE)(_serve)
     app.command("demo", help="Serve, with an example project and a started run.", epilog=_ENVIRONMENT_NOTE)(_serve)
 

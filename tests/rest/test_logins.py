@@ -61,6 +61,7 @@ def test_a_cookie_does_not_count_from_another_origin(server, admin, user):
         refused(api.request("POST", "/user/tokens", headers={"Origin": origin}), 403, "Origin")
     assert api.get("/user/tokens") == []
     api.post("/user/tokens", headers={"Origin": server.url})
+    assert "origin" not in api.request("POST", "/user/tokens").raise_for_status().request.headers
     admin.post("/user/tokens", headers={"Origin": "https://example.com"})
 
 

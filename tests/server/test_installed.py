@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import sysconfig
+import tarfile
 import venv
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from tests.support.http_mock import Reply, http_mock
 
 CHECKOUT = Path(__file__).parents[2]
 PACKAGES = ("signalbox", "api", "activities", "store", "temporal_workflows", "example_nodes")
-NO_CHECKOUT = {"PYTHONPATH": ""}
+NO_CHECKOUT = {"PYTHONPATH": "", "SIGNALBOX_WEB_DIR": ""}
 
 
 def python(executable, *arguments, cwd):
@@ -41,12 +42,23 @@ def environment(tmp_path):
     return home
 
 
-def test_the_example_plugin_works_with_the_built_wheel(environment, start_server):
+def test_the_sdist_has_the_web_apps_sources_and_nothing_built(tmp_path):
+    python(sys.executable, "-m", "hatchling", "build", "--target", "sdist", "--directory", tmp_path, cwd=CHECKOUT)
+    with tarfile.open(next(tmp_path.glob("*.tar.gz"))) as sdist:
+        names = {name.partition("/")[2] for name in sdist.getnames()}
+    assert names >= {"hatch_build.py", "scripts/web.py", "web/package-lock.json", "web/src/main.tsx"}
+    assert not [name for name in names if name.startswith(("api/static", "web/node_modules"))]
+
+
+def test_the_built_wheel_serves_the_web_app_and_runs_the_example_plugin(environment, start_server):
     where = f"import importlib.util as u\nfor name in {PACKAGES}: print(u.find_spec(name).origin)"
     origins = python(environment / "bin" / "python", "-c", where, cwd=environment).splitlines()
     assert [Path(origin).is_relative_to(environment) for origin in origins] == [True] * len(PACKAGES)
 
     server = start_server(command=(environment / "bin" / "signalbox", "serve"), env=NO_CHECKOUT)
+    assets = re.findall(r'"(/assets/[^"]+)"', server.admin.http.get(server.url).text)
+    assert {Path(asset).suffix for asset in assets} == {".js", ".css", ".svg"}
+    assert all(server.admin.http.get(server.url + asset).is_success for asset in assets)
     assert server.admin.get("/node-types/faults") == []
     project = server.admin.new_project()
     string_key(project, "payments", "sk_test")

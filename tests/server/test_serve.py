@@ -90,7 +90,10 @@ def test_the_commands_that_the_demo_prints_lead_to_success_each_time(start_serve
 
     def follow_the_instructions(version):
         eventually(lambda: f"Release {version} has started" in demo.output())
+        eventually(lambda: demo.output().rstrip().endswith("its next start."))
+        page = re.findall(r"^  (\S+)$", demo.output().rpartition("has started")[2], re.MULTILINE)[0]
         watch, approve, read = re.findall(r"^  (curl .*)$", demo.output(), re.MULTILINE)[-3:]
+        assert watch.endswith(f"{demo.url}/api{page.removeprefix(demo.url)}/events")
         with shell(watch) as watching:
             try:
                 assert any('"approval"' in line for line in watching.stdout)

@@ -1076,6 +1076,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/user/approvals": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Waiting Approvals
+         * @description The open approvals of every project in which the caller may run tasks, newest first.
+         */
+        get: operations["list_waiting_approvals_api_user_approvals_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/user": {
         parameters: {
             query?: never;
@@ -2234,6 +2254,11 @@ export interface components {
             parent_execution_id?: number | null;
             /** User Id */
             user_id?: number | null;
+            /**
+             * Username
+             * @description Of the user who started it, as it was then.
+             */
+            username?: string | null;
             /** Trigger */
             trigger: string;
             /** Environment */
@@ -3249,6 +3274,69 @@ export interface components {
              * @default null
              */
             path?: string | null;
+        };
+        /** WaitingApproval */
+        WaitingApproval: {
+            /** Id */
+            id: number;
+            /** Project Id */
+            project_id: number;
+            /** Workflow Run Id */
+            workflow_run_id: number;
+            /** Workflow Node Id */
+            workflow_node_id: number;
+            /** Path */
+            path: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "pending" | "approved" | "rejected";
+            /** Nonce */
+            nonce: string;
+            /** Message */
+            message?: string | null;
+            /**
+             * Created
+             * Format: date-time
+             */
+            created: string;
+            /** Resolved */
+            resolved?: string | null;
+            /** Resolved By User Id */
+            resolved_by_user_id?: number | null;
+            /** Decisions */
+            decisions: components["schemas"]["Decision"][];
+            /** Project Name */
+            project_name: string;
+            /** Workflow Template Id */
+            workflow_template_id: number;
+            /** Workflow Name */
+            workflow_name: string;
+            /**
+             * Title
+             * @description Of its node.
+             */
+            title?: string | null;
+            /** Version */
+            version?: string | null;
+            /**
+             * Started By
+             * @description The username of whoever started the run.
+             */
+            started_by?: string | null;
+            /**
+             * Environment
+             * @description The run's inputs.
+             */
+            environment: {
+                [key: string]: unknown;
+            };
+            /**
+             * Deadline
+             * @description When it is rejected if nobody has decided.
+             */
+            deadline?: string | null;
         };
         /** WorkflowBody */
         WorkflowBody: {
@@ -6389,6 +6477,40 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Refusal"];
+                };
+            };
+        };
+    };
+    list_waiting_approvals_api_user_approvals_get: {
+        parameters: {
+            query?: {
+                /** @description At most 1,000; 200 for /last. */
+                limit?: number;
+                /** @description Only lower ids. */
+                before?: number | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WaitingApproval"][];
+                };
             };
             /** @description Refused */
             "4XX": {

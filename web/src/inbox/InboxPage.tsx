@@ -1,1 +1,48 @@
-export default function InboxPage() { return null; }
+import { Container, Stack } from "@mantine/core";
+import { useState } from "react";
+import type { Schemas } from "../api/client";
+import { Empty, Loaded, Page } from "../common/Page";
+import { ShowMore } from "../workflows/ShowMore";
+import { ApprovalCard } from "./ApprovalCard";
+import { useInbox } from "./useInbox";
+
+type Approval = Schemas["WaitingApproval"];
+
+const AT_A_TIME = 25;
+
+/** New cards go to the end and settled ones stay, so that no other Approve slides under a finger. */
+function Approvals({ waiting }: { waiting: Approval[] }) {
+  const [cards, setCards] = useState<Approval[]>([]);
+  const [shown, setShown] = useState(AT_A_TIME);
+  const known = new Set(cards.map(({ id }) => id));
+  const arrived = waiting.filter(({ id }) => !known.has(id));
+  if (arrived.length) setCards([...cards, ...arrived.reverse()]);
+
+  if (!cards.length) {
+    return (
+      <Empty title="Nothing waits for you">
+        When a run reaches an approval in a project where you may run tasks, it appears here.
+      </Empty>
+    );
+  }
+  const open = new Set(waiting.map(({ id }) => id));
+  return (
+    <Stack>
+      {cards.slice(0, shown).map((approval) => (
+        <ApprovalCard key={approval.id} approval={approval} isOpen={open.has(approval.id)} />
+      ))}
+      {cards.length > shown && <ShowMore onClick={() => setShown(shown + AT_A_TIME)}>Show more</ShowMore>}
+    </Stack>
+  );
+}
+
+export default function InboxPage() {
+  const inbox = useInbox();
+  return (
+    <Container size={720} p={0}>
+      <Page title="Inbox">
+        <Loaded query={inbox}>{(waiting) => <Approvals waiting={waiting} />}</Loaded>
+      </Page>
+    </Container>
+  );
+}

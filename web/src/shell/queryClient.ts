@@ -1,6 +1,7 @@
 import { notifications } from "@mantine/notifications";
 import { MutationCache, QueryCache, QueryClient } from "@tanstack/react-query";
 import { Refusal } from "../api/client";
+import { INBOX } from "../inbox/useInbox";
 
 declare module "@tanstack/react-query" {
   interface Register {
@@ -30,6 +31,8 @@ export const queryClient: QueryClient = new QueryClient({
     },
   }),
   mutationCache: new MutationCache({
+    // A decision, a stop or a new role changes the count in the header.
+    onSuccess: () => void queryClient.invalidateQueries({ queryKey: INBOX }),
     onError: (error, _variables, _result, mutation) => {
       checkSession(error);
       if (!mutation.meta?.inline) notifications.show({ color: "red", message: error.message, autoClose: 10_000 });

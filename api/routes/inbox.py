@@ -1,0 +1,50 @@
+"""The approvals that wait for the caller, across projects."""
+
+from datetime import datetime
+from typing import Any
+
+from fastapi import Response
+from pydantic import Field
+
+from api.access import ROLES, AnyUser, Permission
+from api.answers import new_router, show
+from api.parameters import Paged
+from api.views import runs
+from store.resources.revisions import graph_of
+from store.runs import executions, inbox
+from store.transaction import Row, Tx
+
+router = new_router("/api", "runs")
+
+_DECIDERS = [role for role, permissions in ROLES.items() if Permission.RUN_TASKS in permissions]
+
+
+class WaitingApproval(runs.Approval):
+    project_name: str
+    workflow_template_id: int
+    workflow_name: str
+    title: str | None = Field(default=None, description="Of its node.")
+    version: str | None = None
+    started_by: str | None = Field(default=None, description="The username of whoever started the run.")
+    environment: dict[str, Any] = Field(description="The run's inputs.")
+    deadline: datetime | None = Field(default=None, description="When it is rejected if nobody has decided.")
+
+
+@router.get("/user/approvals", response_model=list[WaitingApproval])
+async def list_waiting_approvals(caller: AnyUser, page: Paged) -> Response:
+    """The open approvals of every project in which the caller may run tasks, newest first."""
+
+    def waiting(tx: Tx) -> list[WaitingApproval]:
+        roles = None if caller.user.admin else _DECIDERS
+        return [_shown(tx, row) for row in inbox.open_approvals(tx, caller.user.id, roles, page.limit, page.before)]
+
+    return await show(caller, waiting)
+
+
+def _shown(tx: Tx, row: Row) -> WaitingApproval:
+    return WaitingApproval(
+        **{**row._mapping, **vars(runs.approval(row.project_id, row)), "deadline": executions.expiry(row)},
+        workflow_template_id=row.workflow_id,
+        title=graph_of(tx, row).nodes[row.node_id].title or None,
+        started_by=row.username,
+    )

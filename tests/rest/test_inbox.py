@@ -1,0 +1,71 @@
+from datetime import datetime, timedelta
+
+import pytest
+from sqlalchemy import create_engine
+
+from store.runs.inbox import open_approvals
+from tests.rest.helpers import APPROVAL, browser, database, new_user
+
+
+def waiting(project, fields=APPROVAL, **more):
+    run = project.run({"gate": fields}, **more)
+    run.reaches("gate", "waiting")
+    return run
+
+
+def run_ids(api, **params):
+    return [approval["workflow_run_id"] for approval in api.get("/user/approvals", **params)]
+
+
+def test_it_holds_what_i_may_decide_and_only_while_it_is_open(server, admin):
+    user, runs = new_user(admin), {}
+    for role in ("owner", "manager", "task_runner", "guest", None):
+        project = admin.new_project()
+        if role:
+            project.post("/users", {"user_id": user["id"], "role": role})
+        runs[role] = waiting(project)
+    me = browser(server, user["username"])
+    assert run_ids(me) == [runs[role].id for role in ("task_runner", "manager", "owner")]
+    (first,) = me.get("/user/approvals", limit=1)
+    assert run_ids(me, limit=1, before=first["id"]) == [runs["manager"].id]
+    outside_admin = browser(server, new_user(admin, admin=True)["username"])
+    assert set(run_ids(outside_admin)) >= {run.id for run in runs.values()}
+
+    runs["owner"].decide("gate")
+    runs["manager"].stop()
+    runs["task_runner"].project.put(f"/users/{user['id']}", {"role": "guest"})
+    assert run_ids(me) == []
+
+
+def test_an_entry_tells_enough_to_decide(admin, project):
+    gate = {**APPROVAL, "title": "Sign-off", "approval_message": "To {{inputs.region}}?", "approval_timeout": 3600}
+    survey = {"survey_vars": [{"name": "region"}], "environment": {"region": "eu"}}
+    run = waiting(project, gate, name="Release", start_version="2.0.0", **survey)
+    (entry,) = admin.get("/user/approvals", limit=1)
+    left = datetime.fromisoformat(entry.pop("deadline")) - datetime.fromisoformat(entry["created"])
+    assert left == timedelta(hours=1)
+    assert entry == run.get("/approvals")[0] | {
+        "project_name": project.get()["name"],
+        "workflow_template_id": run.started["workflow_template_id"],
+        "workflow_name": "Release",
+        "title": "Sign-off",
+        "message": "To eu?",
+        "version": "2.0.0",
+        "started_by": "admin",
+        "environment": {"region": "eu"},
+    }
+    assert run.started["username"] == "admin"
+
+
+@pytest.mark.parametrize("roles", [None, ["owner"]])
+@pytest.mark.parametrize("before", [None, 1000])
+def test_it_reads_only_the_approvals_of_unfinished_runs(server, roles, before):
+    class Planner:
+        def all(self, statement):
+            sql = statement.compile(create_engine("sqlite://"), compile_kwargs={"literal_binds": True})
+            with database(server) as connection:
+                return "\n".join(step for *_, step in connection.execute(f"EXPLAIN QUERY PLAN {sql}"))
+
+    plan = open_approvals(Planner(), 1, roles, 100, before)
+    assert "ix_run_end_project_id" in plan and "ix_approval_run_id_status" in plan, plan
+    assert "SCAN" not in plan and "ix_run_project_id" not in plan, plan

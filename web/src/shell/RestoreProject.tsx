@@ -1,0 +1,65 @@
+import { Alert, Button, FileInput, Group, List, Stack, Text } from "@mantine/core";
+import { modals } from "@mantine/modals";
+import { IconInfoCircle } from "@tabler/icons-react";
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { useState } from "react";
+import { Link } from "react-router";
+import { api, ask, type Schemas } from "../api/client";
+import { ErrorMessage } from "../common/Page";
+
+function Restored({ project }: { project: Schemas["RestoredProject"] }) {
+  return (
+    <Stack style={{ overflowWrap: "anywhere" }}>
+      <Text size="sm">
+        <b>{project.name}</b> is restored.
+      </Text>
+      {project.not_restored.length > 0 && (
+        <Alert color="yellow" title="Not carried over" icon={<IconInfoCircle aria-hidden />}>
+          <List size="sm" spacing={4} listStyleType="disc">
+            {[...new Set(project.not_restored)].map((sentence) => (
+              <List.Item key={sentence}>{sentence}</List.Item>
+            ))}
+          </List>
+        </Alert>
+      )}
+      <Group justify="flex-end">
+        <Button component={Link} to={`/project/${project.id}/workflows`} onClick={() => modals.closeAll()}>
+          Open the project
+        </Button>
+      </Group>
+    </Stack>
+  );
+}
+
+export function RestoreProject() {
+  const [file, setFile] = useState<File | null>(null);
+  const queryClient = useQueryClient();
+  const restore = useMutation({
+    meta: { inline: true },
+    // The file goes as it is: parsing it here would round large numbers, and the server names what is wrong with it.
+    mutationFn: () => ask(api.POST("/api/projects/restore", { body: file as never, bodySerializer: () => file })),
+    onSuccess: () => queryClient.invalidateQueries({ queryKey: ["projects"] }),
+  });
+  if (restore.data) return <Restored project={restore.data} />;
+  return (
+    <Stack>
+      <FileInput
+        label="Backup file"
+        description="From Signalbox or Semaphore. It becomes a new project."
+        placeholder="Choose a JSON file"
+        accept=".json,.backup,application/json"
+        value={file}
+        onChange={setFile}
+      />
+      <ErrorMessage error={restore.error} />
+      <Group justify="flex-end" gap="xs">
+        <Button variant="default" onClick={() => modals.closeAll()}>
+          Cancel
+        </Button>
+        <Button disabled={!file} loading={restore.isPending} onClick={() => restore.mutate()}>
+          Restore
+        </Button>
+      </Group>
+    </Stack>
+  );
+}

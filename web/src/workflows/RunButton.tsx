@@ -1,0 +1,88 @@
+import { Button, type ButtonProps, Group, Modal, Stack, Text } from "@mantine/core";
+import { useDisclosure } from "@mantine/hooks";
+import { IconPlayerPlay } from "@tabler/icons-react";
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { useState } from "react";
+import { useNavigate } from "react-router";
+import { api, ask, type Schemas } from "../api/client";
+import { useProject } from "../api/queries";
+import { ErrorMessage } from "../common/Page";
+import { SurveyFields, surveyDefaults } from "../common/SurveyForm";
+import { runUrl } from "./runUrl";
+
+type Workflow = Pick<Schemas["ShownWorkflow"], "id" | "name" | "survey_vars">;
+
+/** Not `randomUUID`, which a page on plain HTTP does not have. */
+const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+function RunForm({ workflow, onCancel }: { workflow: Workflow; onCancel: () => void }) {
+  const project = useProject();
+  const navigate = useNavigate();
+  const queryClient = useQueryClient();
+  const [environment, setEnvironment] = useState(() => surveyDefaults(workflow.survey_vars));
+  // One for as long as the form is open, so that trying again after a lost answer starts no second run.
+  const [key] = useState(newKey);
+  const start = useMutation({
+    meta: { inline: true },
+    mutationFn: () =>
+      ask(
+        api.POST("/api/project/{project_id}/workflows/{workflow_id}/runs", {
+          params: {
+            path: { project_id: project.id, workflow_id: workflow.id },
+            header: { "Idempotency-Key": key },
+            // A `sync` workflow would otherwise answer only at its end.
+            query: { wait: 0 },
+          },
+          body: { environment },
+        }),
+      ),
+    onSuccess: (run) => {
+      queryClient.invalidateQueries({ queryKey: ["project", project.id, "workflows"], refetchType: "none" });
+      return navigate(runUrl(run));
+    },
+  });
+  const hasInputs = Boolean(workflow.survey_vars?.length);
+  return (
+    <form
+      onSubmit={(event) => {
+        event.preventDefault();
+        start.mutate();
+      }}
+    >
+      <Stack>
+        {!hasInputs && <Text size="sm">This workflow takes no inputs.</Text>}
+        <SurveyFields survey={workflow.survey_vars} values={environment} onChange={setEnvironment} />
+        <ErrorMessage error={start.error} />
+        <Group justify="flex-end" gap="xs">
+          <Button variant="default" onClick={onCancel}>
+            Cancel
+          </Button>
+          <Button type="submit" loading={start.isPending} data-autofocus={!hasInputs || undefined}>
+            Start the run
+          </Button>
+        </Group>
+      </Stack>
+    </form>
+  );
+}
+
+/** Asks for the workflow's inputs, starts it and goes on to the run. Shows nothing to a guest. */
+export function RunButton({ workflow, ...button }: { workflow: Workflow } & ButtonProps) {
+  const [opened, { open, close }] = useDisclosure();
+  if (!useProject().may.runTasks) return null;
+  return (
+    <>
+      <Button
+        leftSection={<IconPlayerPlay size={16} aria-hidden />}
+        aria-label={`Run ${workflow.name}`}
+        onClick={open}
+        {...button}
+      >
+        Run
+      </Button>
+      <Modal opened={opened} onClose={close} title={`Run ${workflow.name}`}>
+        <RunForm workflow={workflow} onCancel={close} />
+      </Modal>
+    </>
+  );
+}

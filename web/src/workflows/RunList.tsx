@@ -1,0 +1,93 @@
+import { Anchor, Group, Paper, Text } from "@mantine/core";
+import { useInfiniteQuery } from "@tanstack/react-query";
+import { Link } from "react-router";
+import { api, ask, type Schemas } from "../api/client";
+import { useProject } from "../api/queries";
+import { Empty, Loaded } from "../common/Page";
+import { Status, statusLook } from "../common/Status";
+import { Ago, Duration } from "../common/time";
+import { pollEvery } from "./polling";
+import classes from "./rows.module.css";
+import { runUrl } from "./runUrl";
+import { ShowMore } from "./ShowMore";
+
+type Run = Schemas["Run"];
+
+const PAGE = 25;
+const TRIGGERS: Record<string, string> = { web: "", api: " through the API", subflow: " as a subflow" };
+
+function RunRow({ run }: { run: Run }) {
+  return (
+    <li className={classes.row}>
+      <div>
+        <Anchor component={Link} to={runUrl(run)} fw={600} size="sm">
+          Run #{run.id}
+          {run.version && ` · ${run.version}`}
+        </Anchor>
+        <Text size="sm" c="dimmed">
+          Started <Ago time={run.start} />
+          {run.username && ` by ${run.username}`}
+          {TRIGGERS[run.trigger] ?? ` (${run.trigger})`}
+        </Text>
+        {run.status === "failed" && run.error && (
+          <Text size="sm" c="red" lineClamp={2}>
+            {run.error.path && `${run.error.path}: `}
+            {run.error.message}
+          </Text>
+        )}
+      </div>
+      <Group>
+        <Status status={run.status} />
+      </Group>
+      <Text size="sm" c="dimmed" ta="right" w={72}>
+        <Duration start={run.start} end={run.end} />
+      </Text>
+    </li>
+  );
+}
+
+export function RunList({ workflowId, status }: { workflowId: number; status?: Run["status"] }) {
+  const { id, may } = useProject();
+  const path = { project_id: id, workflow_id: workflowId };
+  const runs = useInfiniteQuery({
+    queryKey: ["project", id, "workflows", workflowId, "history", status],
+    // One more than a page tells whether there is another.
+    queryFn: ({ pageParam: before }) =>
+      ask(
+        api.GET("/api/project/{project_id}/workflows/{workflow_id}/runs", {
+          params: { path, query: { status, before, limit: PAGE + 1 } },
+        }),
+      ),
+    initialPageParam: undefined as number | undefined,
+    getNextPageParam: (page) => (page.length > PAGE ? page[PAGE - 1]?.id : undefined),
+    select: ({ pages }) => pages.flatMap((page) => page.slice(0, PAGE)),
+    refetchInterval: ({ state }) => pollEvery(state.data?.pages.flat()),
+  });
+  const empty = status ? (
+    <Empty title={`No run has the status “${statusLook(status).label}”`}>Choose “All runs” to see the others.</Empty>
+  ) : (
+    <Empty title="No runs yet">{may.runTasks ? "Press Run to start the first one." : "Nobody has started it."}</Empty>
+  );
+  return (
+    <Loaded query={runs}>
+      {(found) =>
+        found.length ? (
+          <>
+            <Paper component="ul" withBorder className={classes.list} aria-label="Runs">
+              {found.map((run) => (
+                <RunRow key={run.id} run={run} />
+              ))}
+            </Paper>
+            {runs.hasNextPage && (
+              <ShowMore onClick={() => runs.fetchNextPage()} loading={runs.isFetchingNextPage}>
+                Show older runs
+              </ShowMore>
+            )}
+          </>
+        ) : (
+          empty
+        )
+      }
+    </Loaded>
+  );
+}
