@@ -17,7 +17,7 @@ interface Props {
 export function NodeCard({ kind, title, subtitle, selected, tone, children }: Props) {
   const Icon = kindIcon(kind);
   const colours = tone && {
-    "--tone": `var(--mantine-color-${tone}-outline)`,
+    "--tone": `var(--mantine-color-${tone}-6)`,
     "--tone-soft": `var(--mantine-color-${tone}-light)`,
     "--tone-text": `var(--mantine-color-${tone}-light-color)`,
   };

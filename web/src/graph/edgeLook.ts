@@ -10,9 +10,8 @@ export interface EdgeLook {
 }
 
 export function edgeLook({ branch, condition }: Pick<GraphEdge, "branch" | "condition">): EdgeLook {
-  if (branch) return { label: branch, color: "var(--mantine-color-violet-outline)" };
-  if (condition === "on_failure")
-    return { label: "on failure", color: "var(--mantine-color-red-outline)", dash: "6 4" };
-  if (condition === "always") return { label: "always", color: "var(--mantine-color-blue-outline)", dash: "2 4" };
-  return { color: "var(--mantine-color-teal-outline)" };
+  if (branch) return { label: branch, color: "var(--mantine-color-violet-5)" };
+  if (condition === "on_failure") return { label: "on failure", color: "var(--mantine-color-red-6)", dash: "6 4" };
+  if (condition === "always") return { label: "always", color: "var(--mantine-color-blue-6)", dash: "2 4" };
+  return { color: "var(--mantine-color-teal-7)" };
 }

@@ -14,7 +14,7 @@ interface Props {
   approval: Pick<Schemas["Approval"], "workflow_node_id" | "path" | "message">;
   /** Goes above the message. */
   heading?: ReactNode;
-  onDecided?: () => void;
+  onDecided?: (approval: Schemas["Approval"]) => void;
 }
 
 export function ApprovalMessage({ message }: { message?: string | null }) {
@@ -36,7 +36,7 @@ export function Decision({ projectId, workflowId, runId, approval, heading, onDe
           body: { status, comment, path: approval.path },
         }),
       ),
-    onSuccess: () => onDecided?.(),
+    onSuccess: (decided) => onDecided?.(decided),
     meta: { inline: true },
   });
   const button = (status: Verdict) => ({

@@ -8,10 +8,9 @@ import { Facts, localTime, Section, Value, ValuesSection } from "../task/Values"
 import { ApprovalMessage } from "./Decision";
 import { TimeLeft } from "./NodeSummary";
 import { useRunTools } from "./RunContext";
-import { type Approval, type Execution, executionLabel, type LiveNode, shownStatus } from "./state";
+import { type Approval, type Execution, executionAt, executionLabel, type LiveNode, shownStatus } from "./state";
 
 const REASONS = {
-  failed: "It failed",
   error: "It ran into an error",
   rejected: "It was rejected",
   timeout: "It timed out",
@@ -81,10 +80,7 @@ export function NodeDetails({ node, approvals }: { node: LiveNode; approvals: Ap
   const { selected, openTask, path } = useRunTools();
   const { kind, config } = node.node;
   const kindTitle = useNodeTypes().data?.find((type) => type.kind === kind)?.title ?? kind;
-  const picked = node.executions.findLast(
-    (each) => each.path === selected.path && each.attempt === (selected.attempt ?? each.attempt),
-  );
-  const execution = picked ?? node.shown;
+  const execution = executionAt(node, selected);
   const current = !execution || execution === node.shown;
   const { reason, error } = current ? node : execution;
   const approval = approvals.findLast((each) => each.path === execution?.path);
@@ -102,14 +98,14 @@ export function NodeDetails({ node, approvals }: { node: LiveNode; approvals: Ap
       {current && node.why && <Text size="sm">{node.why}</Text>}
       {node.status === "pending" && <Text size="sm">The run has not reached it yet.</Text>}
       {error && (
-        <Alert color="red" p="sm" title={reason && REASONS[reason]}>
+        <Alert color="red" p="sm" title={reason && reason !== "failed" && REASONS[reason]}>
           {error}
           {node.node.allow_failure && <div>Its failure does not fail the run.</div>}
         </Alert>
       )}
       {execution?.task_id && (
         <Button
-          variant="light"
+          variant="default"
           leftSection={<IconTerminal2 size={16} aria-hidden />}
           onClick={() => openTask(execution.task_id)}
         >
@@ -120,7 +116,7 @@ export function NodeDetails({ node, approvals }: { node: LiveNode; approvals: Ap
         <Button
           component={Link}
           to={`/project/${path.project_id}/workflows/${config.workflow_id}/runs/${execution.child_run_id}`}
-          variant="light"
+          variant="default"
           leftSection={<IconSitemap size={16} aria-hidden />}
         >
           Open run #{execution.child_run_id}

@@ -1,12 +1,18 @@
+import { counted } from "../common/counted";
 import { statusLook } from "../common/Status";
 import { Duration, formatSeconds, useNow } from "../common/time";
-import { counted } from "../task/counted";
 import classes from "./run.module.css";
 import { isUnfinished, type LiveNode, passStatuses, shownStatus } from "./state";
 
+const TAGS_THAT_FIT = 2;
+
 export function TimeLeft({ until }: { until: number }) {
   const seconds = Math.ceil((until - useNow(true, 500)) / 1000);
-  return <span role="timer">{seconds > 0 ? `${formatSeconds(seconds)} left` : "due now"}</span>;
+  return (
+    <span role="timer" className={classes.timer}>
+      {seconds > 0 ? `${formatSeconds(seconds)} left` : "due now"}
+    </span>
+  );
 }
 
 export function StatusIcon({ status, labelled }: { status: string; labelled?: boolean }) {
@@ -18,7 +24,7 @@ export function StatusIcon({ status, labelled }: { status: string; labelled?: bo
       stroke={2.25}
       className={classes.statusIcon}
       data-status={status}
-      color={`var(--mantine-color-${color}-light-color)`}
+      color={`var(--mantine-color-${color}-text)`}
       {...words}
     />
   );
@@ -62,10 +68,12 @@ function tagsOf(node: LiveNode): string[] {
   return [
     passes.length > 1 && counted(passes.length, "pass", "passes"),
     passes.length > 1 && failed > 0 && `${failed} failed`,
-    attempt > 1 && `attempt ${attempt}`,
+    passes.length === 1 && attempt > 1 && `attempt ${attempt}`,
     outputs > 0 && counted(outputs, "output"),
     node.status === "failed" && node.node.allow_failure && "allowed",
-  ].filter((tag) => typeof tag === "string");
+  ]
+    .filter((tag) => typeof tag === "string")
+    .slice(0, TAGS_THAT_FIT);
 }
 
 export function Tags({ node }: { node: LiveNode }) {

@@ -1,6 +1,6 @@
 import { Button, Group, Text } from "@mantine/core";
 import { IconAlertTriangle } from "@tabler/icons-react";
-import { type ReactNode, useState } from "react";
+import { type CSSProperties, type ReactNode, useState } from "react";
 import { Refusal } from "../api/client";
 import { statusLook } from "../common/Status";
 import { ApprovalMessage, Decision } from "./Decision";
@@ -18,9 +18,9 @@ function Notice({ label, status, children }: { label: string; status?: string; c
     <section
       aria-label={label}
       className={classes.notice}
-      style={{ borderLeftColor: `var(--mantine-color-${color}-outline)` }}
+      style={{ "--tone": `var(--mantine-color-${color}-6)` } as CSSProperties}
     >
-      <Icon size={20} color={`var(--mantine-color-${color}-light-color)`} aria-hidden />
+      <Icon size={20} color={`var(--mantine-color-${color}-text)`} aria-hidden />
       <div>{children}</div>
     </section>
   );

@@ -34,7 +34,7 @@ export function RunGraph({ live }: { live: LiveRun }) {
   const reframe = useEffectEvent((resized: boolean) => {
     if (!canvas) return;
     const hidden = !isInView(at(focus?.id), canvas.getViewport(), width, height);
-    if (moved.current ? hidden && selected.node : hidden || (resized && !selected.node))
+    if (moved.current ? hidden && selected.node : hidden || resized)
       canvas.setViewport(framed(), { duration: 200, interpolate: "linear" });
   });
   // biome-ignore lint/correctness/useExhaustiveDependencies: these are what calls for a new frame

@@ -3,9 +3,9 @@ import { IconExternalLink } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { api, ask } from "../api/client";
+import { Reconnecting } from "../common/Reconnecting";
 import { Status } from "../common/Status";
 import { Ago, Duration } from "../common/time";
-import { Reconnecting } from "../task/Reconnecting";
 import { StopButtons } from "../task/StopButtons";
 import { useRunTools } from "./RunContext";
 import classes from "./run.module.css";
@@ -34,7 +34,7 @@ export function RunHeader({ live: { run, name }, reconnecting, children }: Props
   return (
     <div className={classes.header}>
       <div>
-        <Group gap="xs">
+        <Group gap="xs" style={{ rowGap: 2 }} mb={2}>
           <Title order={1} size="h4">
             <Anchor
               component={Link}

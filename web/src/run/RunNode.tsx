@@ -12,7 +12,7 @@ import { type LiveNode, shownStatus } from "./state";
 export type RunFlowNode = Node<{ live: LiveNode }, "run">;
 
 export const RunNode = memo(function RunNode({ data: { live } }: NodeProps<RunFlowNode>) {
-  const { selected, select, openTask, titleOf } = useRunTools();
+  const { selected, select, titleOf } = useRunTools();
   if (live.node.kind === "note") {
     return (
       <div className={classes.note} style={{ width: NODE_WIDTH }}>
@@ -31,7 +31,6 @@ export const RunNode = memo(function RunNode({ data: { live } }: NodeProps<RunFl
         data-status={live.status}
         aria-pressed={chosen}
         onClick={() => select({ node: live.key })}
-        onDoubleClick={() => openTask(live.shown?.task_id)}
       >
         <NodeCard
           kind={live.node.kind}

@@ -2,7 +2,7 @@ import { SegmentedControl } from "@mantine/core";
 import { useDocumentTitle } from "@mantine/hooks";
 import { useEffect, useEffectEvent, useState } from "react";
 import { statusLook } from "../common/Status";
-import { usePhone } from "../task/usePhone";
+import { usePhone } from "../common/usePhone";
 import { NodeDetails } from "./NodeDetails";
 import { NodeList } from "./NodeList";
 import { Notices } from "./Notices";

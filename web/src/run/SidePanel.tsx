@@ -1,6 +1,6 @@
-import { CloseButton, Drawer, Group, Title } from "@mantine/core";
+import { CloseButton, Drawer, FocusTrap, Group, Title } from "@mantine/core";
 import type { ReactNode } from "react";
-import { usePhone } from "../task/usePhone";
+import { usePhone } from "../common/usePhone";
 import { useRunTools } from "./RunContext";
 import classes from "./run.module.css";
 
@@ -17,6 +17,7 @@ export function SidePanel({ title, children }: { title: string; children: ReactN
         title={<b>{title}</b>}
         closeButtonProps={{ "aria-label": "Close the panel" }}
       >
+        <FocusTrap.InitialFocus />
         {children}
       </Drawer>
     );

@@ -6,7 +6,7 @@ import { statusLook } from "../common/Status";
 import { formatSeconds, useNow } from "../common/time";
 import { StatusIcon } from "./NodeSummary";
 import { useRunTools } from "./RunContext";
-import { executionLabel, shownStatus } from "./state";
+import { executionAt, executionLabel, shownStatus } from "./state";
 import classes from "./timeline.module.css";
 import type { LiveRun } from "./useLiveRun";
 
@@ -70,11 +70,7 @@ function Bars({ live: { run, nodes } }: { live: LiveRun }) {
                 className={classes.row}
                 style={{ top: item.start, height: ROW_HEIGHT }}
                 title={path}
-                aria-pressed={
-                  selected.node === node.key &&
-                  (selected.path ?? path) === path &&
-                  (selected.attempt ?? attempt) === attempt
-                }
+                aria-pressed={selected.node === node.key && executionAt(node, selected) === execution}
                 onClick={() => select({ node: node.key, path, attempt })}
               >
                 <span className={classes.name} style={{ paddingLeft: 6 * (path.split("/").length - 1) }}>

@@ -100,14 +100,21 @@ export function keyOfPath(path: string): string {
   return path.slice(path.lastIndexOf("/") + 1).replace(/#.*/, "");
 }
 
+/** Without an attempt, the last one at the path. Without a path, the one that stands for the node. */
+export function executionAt(node: LiveNode, { path, attempt }: Partial<Execution>): Execution | undefined {
+  return (
+    node.executions.findLast((each) => each.path === path && each.attempt === (attempt ?? each.attempt)) ?? node.shown
+  );
+}
+
 /** Tells an execution from the node's others, as in "Pass 4, attempt 2". Empty if there is nothing to tell. */
-export function executionLabel(node: LiveNode, { path, attempt }: Execution): string {
+export function executionLabel(node: LiveNode, { path, attempt, status }: Execution): string {
   const indexes = (of: string) => [...of.matchAll(/\[(\d+)\]\//g)].map((match) => Number(match[1]) + 1);
   const first = indexes(node.executions[0]?.path ?? path);
   const last = indexes(node.executions.at(-1)?.path ?? path);
   // Every branch has an index, but only that of a repeated one is worth showing.
   const passes = indexes(path).filter((index, depth) => Math.max(index, first[depth] ?? 1, last[depth] ?? 1) > 1);
-  const retried = attempt > 1 || (node.node.retry && node.executions.length > 1);
+  const retried = attempt > 1 || (node.node.retry && status === "failed" && node.executions.length > 1);
   if (!passes.length) return retried ? `Attempt ${attempt}` : "";
   return `Pass ${passes.join(".")}${retried ? `, attempt ${attempt}` : ""}`;
 }

@@ -1,10 +1,11 @@
-import { Group, Modal, Tabs, Text } from "@mantine/core";
+import { FocusTrap, Group, Modal, Tabs, Text } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { api, ask } from "../api/client";
 import { useProject } from "../api/queries";
 import { Loaded } from "../common/Page";
 import { Status } from "../common/Status";
 import { Duration } from "../common/time";
+import { usePhone } from "../common/usePhone";
 import { artifactsOf } from "./artifacts";
 import { PlanConfirmation } from "./PlanConfirmation";
 import { StopButtons } from "./StopButtons";
@@ -12,7 +13,6 @@ import { TaskFacts } from "./TaskFacts";
 import { TaskLog } from "./TaskLog";
 import { TaskOutputs } from "./TaskOutputs";
 import classes from "./task.module.css";
-import { usePhone } from "./usePhone";
 
 export function TaskDialog({ taskId, onClose }: { taskId: number | null; onClose: () => void }) {
   return taskId === null ? null : <OpenTask key={taskId} taskId={taskId} onClose={onClose} />;
@@ -37,6 +37,7 @@ function OpenTask({ taskId, onClose }: { taskId: number; onClose: () => void }) 
     <Modal.Root opened onClose={onClose} size={1120} yOffset="4dvh" fullScreen={usePhone()}>
       <Modal.Overlay />
       <Modal.Content classNames={{ content: classes.dialog }}>
+        <FocusTrap.InitialFocus />
         <Modal.Header role="none" pb={4} style={{ alignItems: "start" }}>
           <Group gap="xs" flex={1} miw={0} mr="xs">
             <Modal.Title fw={600} fz="lg" style={{ overflowWrap: "anywhere" }}>
@@ -55,7 +56,7 @@ function OpenTask({ taskId, onClose }: { taskId: number; onClose: () => void }) 
               </Group>
             )}
           </Group>
-          <Modal.CloseButton aria-label="Close the task" data-autofocus />
+          <Modal.CloseButton aria-label="Close the task" />
         </Modal.Header>
         <Modal.Body className={classes.body}>
           <Loaded query={query}>

@@ -2,10 +2,10 @@ import { ActionIcon, Alert, Anchor, Button, Group, Stack, Text, TextInput } from
 import { useDebouncedValue } from "@mantine/hooks";
 import { IconChevronDown, IconChevronUp, IconDownload, IconSearch } from "@tabler/icons-react";
 import { useMemo, useState } from "react";
-import { counted } from "./counted";
+import { counted } from "../common/counted";
+import { Reconnecting } from "../common/Reconnecting";
 import { LogSearch } from "./LogBuffer";
 import { LogLines } from "./LogLines";
-import { Reconnecting } from "./Reconnecting";
 import { useLog } from "./useLog";
 
 interface Props {
