@@ -73,8 +73,7 @@ def run(site: Site, row: Row) -> Run:
 
 def approval(project_id: int, row: Row) -> Approval:
     return Approval(
-        **row._mapping,
-        project_id=project_id,
+        **{**row._mapping, "project_id": project_id},
         workflow_run_id=row.run_id,
         workflow_node_id=row.node_id,
         resolved_by_user_id=row.resolved_by,

@@ -101,7 +101,7 @@ def test_run_asks_for_inputs_and_a_lost_answer_starts_no_second_run(page, projec
     button(page, "Start the run").click()
     page.wait_for_url(RUN_URL)
     (run,) = project.get(f"/workflows/{workflow}/runs")
-    assert (run["environment"], run["trigger"]) == ({"region": "eu", "replicas": 2}, "web")
+    assert (run["environment"], run["trigger"]) == ({"region": "eu", "replicas": "2"}, "web")
 
     page.go_back()
     row = page.get_by_role("list", name="Workflows")
