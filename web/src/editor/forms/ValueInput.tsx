@@ -1,0 +1,119 @@
+import { Checkbox, Group, Input, MultiSelect, Select, TagsInput } from "@mantine/core";
+import type { ReactNode } from "react";
+import { asPlaceholder } from "../model/keys";
+import { isRecord, type Shape } from "../model/schema";
+import { TEXT } from "./codecs";
+import classes from "./forms.module.css";
+import { MapInput } from "./MapInput";
+import { ResourceSelect } from "./ResourceSelect";
+import { TextValue } from "./TextValue";
+import { VariablePicker } from "./VariablePicker";
+
+export interface ValueProps {
+  label?: string;
+  "aria-label"?: string;
+  description?: string;
+  placeholder?: string;
+  required?: boolean;
+  size?: "xs";
+  shape: Shape;
+  value: unknown;
+  /** `undefined` when it is cleared, so that nothing is stored. */
+  onChange: (value: unknown) => void;
+}
+
+const CLEARABLE = { clearable: true, clearButtonProps: { "aria-label": "Clear" } };
+
+export const holdsPlaceholder = (value: unknown) => typeof value === "string" && value.includes("{{");
+
+/** The control that suits a schema. */
+export function ValueInput(props: ValueProps) {
+  const { shape, value, onChange, ...given } = props;
+  const fallback = shape["x-default"];
+  const hint = typeof fallback === "object" ? undefined : TEXT.write(fallback) || undefined;
+  const input = { placeholder: hint, ...given };
+  const { placeholder: _, ...labels } = given;
+  const text = <TextValue {...props} placeholder={input.placeholder} />;
+  const picked = (control: ReactNode) => <OrVariable {...props}>{control}</OrVariable>;
+  const setList = (list: string[]) => onChange(list.length ? list : undefined);
+
+  if (holdsPlaceholder(value) || shape["x-expression"]) return text;
+  if (shape["x-refers-to"] && shape.type === "integer")
+    return <ResourceSelect {...labels} kind={shape["x-refers-to"]} value={value} onChange={onChange} />;
+  if (shape.type === "boolean" && typeof fallback === "boolean")
+    return picked(
+      <Checkbox
+        label={input.label}
+        description={input.description}
+        checked={value === undefined ? fallback : value === true}
+        onChange={({ target: { checked } }) => onChange(checked === fallback ? undefined : checked)}
+      />,
+    );
+  if (shape.enum || shape.type === "boolean") {
+    const choices = shape.enum ?? [true, false];
+    const name = (choice: unknown) => (typeof choice === "boolean" ? (choice ? "Yes" : "No") : TEXT.write(choice));
+    return picked(
+      <Select
+        {...input}
+        {...CLEARABLE}
+        placeholder={input.placeholder ?? (input.required ? "Choose one" : "Default")}
+        data={[...new Set([...choices, value].map(name))].filter(Boolean)}
+        value={name(value) || null}
+        onChange={(next) => onChange(choices.find((choice) => name(choice) === next))}
+      />,
+    );
+  }
+  const list = value ?? [];
+  if (shape.items?.type === "string" && Array.isArray(list) && list.every((item) => typeof item === "string")) {
+    const choices = shape.items.enum?.map(String);
+    return picked(
+      choices ? (
+        <MultiSelect {...input} data={[...new Set([...choices, ...list])]} value={list} onChange={setList} />
+      ) : (
+        <TagsInput {...input} placeholder="Type one, then Enter" splitChars={[]} value={list} onChange={setList} />
+      ),
+    );
+  }
+  const map = value ?? {};
+  if (isRecord(shape.additionalProperties) && isRecord(map))
+    return (
+      <Compound {...props}>
+        <MapInput noun="entry" shape={shape.additionalProperties} value={map} onChange={onChange} />
+      </Compound>
+    );
+  return text;
+}
+
+/** A button beside a control that has no text to insert into. It replaces the whole value with a placeholder. */
+function WholeValuePicker({ label, shape, onChange }: ValueProps) {
+  return !shape["x-verbatim"] && <VariablePicker field={label} onPick={(path) => onChange(asPlaceholder(path))} />;
+}
+
+function OrVariable({ children, ...props }: ValueProps & { children: ReactNode }) {
+  return (
+    <div className={classes.orVariable}>
+      {children}
+      <WholeValuePicker {...props} />
+    </div>
+  );
+}
+
+/** The heading of several controls that make one value. */
+export function Compound({ children, ...props }: ValueProps & { children: ReactNode }) {
+  const { label, description, required } = props;
+  if (!label) return children;
+  return (
+    <fieldset className={classes.compound} aria-label={label}>
+      <Group justify="space-between" wrap="nowrap" mb={4} pr={4}>
+        <div>
+          <Input.Label labelElement="div" required={required}>
+            {label}
+          </Input.Label>
+          {description && <Input.Description>{description}</Input.Description>}
+        </div>
+        <WholeValuePicker {...props} />
+      </Group>
+      {children}
+    </fieldset>
+  );
+}

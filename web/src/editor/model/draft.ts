@@ -1,0 +1,69 @@
+import type { Schemas } from "../../api/client";
+import { hasPositions, layout, NODE_WIDTH } from "../../graph/layout";
+
+export type NodeType = Schemas["ShownNodeType"];
+export type NodeTypes = ReadonlyMap<string, NodeType>;
+export type Step = Schemas["Node"] &
+  Required<Pick<Schemas["Node"], "id" | "key" | "kind" | "position_x" | "position_y">>;
+/** Its id only tells it from the others while it is edited. The order of `edges` is what counts. */
+export type Link = Schemas["Edge"] & { id: number };
+
+export interface Draft extends Omit<Schemas["Draft"], "nodes" | "edges"> {
+  name: string;
+  nodes: Step[];
+  edges: Link[];
+}
+
+export interface Part {
+  nodes: Step[];
+  edges: Link[];
+}
+
+export interface Selection {
+  nodes: number[];
+  edges: number[];
+}
+
+export const NOTHING: Selection = { nodes: [], edges: [] };
+export const BLANK: Draft = { name: "Untitled workflow", nodes: [], edges: [] };
+
+export const isNote = (node: { kind?: string }) => node.kind === "note";
+export const nameOf = (node?: Step) => node?.title || node?.key || "";
+export const findNode = (draft: Part, id?: number | null) => draft.nodes.find((node) => node.id === id);
+
+export function draftOf(workflow: Schemas["ShownWorkflow"]): Draft {
+  const { name, description, start_version, survey_vars, sync, max_active_runs } = workflow;
+  const nodes = (workflow.nodes ?? []).map(
+    ({ workflow_template_id: _, ...node }) => ({ kind: "task", position_x: 0, position_y: 0, ...node }) as Step,
+  );
+  const edges = (workflow.edges ?? []).map(({ workflow_template_id: _, ...edge }, index) => ({
+    ...edge,
+    id: index + 1,
+  }));
+  const draft = { name, description, start_version, survey_vars, sync, max_active_runs, nodes, edges };
+  return hasPositions(nodes) ? draft : tidy(draft);
+}
+
+/** Notes take no part in the flow, and go in a row above it. */
+export function tidy(draft: Draft): Draft {
+  const points = layout(
+    draft.nodes.filter((node) => !isNote(node)),
+    draft.edges,
+  );
+  for (const [index, note] of draft.nodes.filter(isNote).entries())
+    points.set(note.id, { x: index * (NODE_WIDTH + 72), y: -160 });
+  return move(draft, points);
+}
+
+export function move(draft: Draft, points: ReadonlyMap<number, { x: number; y: number }>): Draft {
+  const nodes = draft.nodes.map((node) => {
+    const point = points.get(node.id);
+    return point ? { ...node, position_x: Math.round(point.x), position_y: Math.round(point.y) } : node;
+  });
+  return { ...draft, nodes };
+}
+
+/** All that the server's opinion depends on, as text that a move leaves the same. */
+export function outline(draft: Draft): string {
+  return JSON.stringify({ ...draft, nodes: draft.nodes.map(({ position_x: _x, position_y: _y, ...node }) => node) });
+}

@@ -1,0 +1,137 @@
+import { NODE_HEIGHT, NODE_WIDTH, type Point } from "../../graph/layout";
+import { type Draft, findNode, isNote, type Link, type NodeTypes, type Part, type Selection, type Step } from "./draft";
+import { keysOf, rekey, uniqueKey } from "./keys";
+import { branchOf, caseNames, LABEL, NEW_BRANCH, type Outlet, outletOf } from "./outlets";
+
+export interface Origin {
+  node: number;
+  outlet: Outlet;
+}
+
+const COLUMN = NODE_WIDTH + 72;
+const ROW = NODE_HEIGHT + 56;
+
+export const nextId = (parts: { id: number }[]) => parts.reduce((most, part) => Math.max(most, part.id), 0) + 1;
+
+export function newNode(draft: Draft, kind: string, at: Point): Step {
+  const key = uniqueKey(kind, keysOf(draft));
+  return { id: nextId(draft.nodes), key, kind, position_x: Math.round(at.x), position_y: Math.round(at.y) };
+}
+
+/** The first place from this one down that no node covers. */
+export function freePlace(draft: Draft, { x, y }: Point): Point {
+  const covers = (node: Step) =>
+    Math.abs(node.position_x - x) < NODE_WIDTH + 16 && Math.abs(node.position_y - y) < NODE_HEIGHT + 16;
+  while (draft.nodes.some(covers)) y += ROW;
+  return { x, y };
+}
+
+export function placeAfter(draft: Draft, { node, outlet }: Origin): Point {
+  const { position_x = 0, position_y = 0 } = findNode(draft, node) ?? {};
+  return freePlace(draft, { x: position_x + COLUMN, y: position_y + (outlet === "on_success" ? 0 : ROW) });
+}
+
+/** The fields of an edge that leaves from here. */
+export function leaving(draft: Draft, { node, outlet }: Origin) {
+  const labels = new Set(draft.edges.flatMap((edge) => (edge.source_node_id === node && edge.branch) || []));
+  const branch = outlet === NEW_BRANCH ? uniqueKey(`branch_${labels.size + 1}`, labels) : branchOf(outlet);
+  return { source_node_id: node, branch, condition: branch ? undefined : (outlet as Link["condition"]) };
+}
+
+/** The nodes that an edge from this one cannot lead to, because it would close a cycle. */
+export function ancestry(draft: Draft, node: number): Set<number> {
+  const parents = new Map<number, number[]>();
+  for (const { source_node_id: from, destination_node_id: to } of draft.edges)
+    parents.set(to, [...(parents.get(to) ?? []), from]);
+  const found = new Set([node]);
+  for (const id of found) for (const parent of parents.get(id) ?? []) found.add(parent);
+  return found;
+}
+
+export function canConnect(draft: Draft, from: Origin, to: number): boolean {
+  const target = findNode(draft, to);
+  const isSame = (edge: Link) =>
+    edge.source_node_id === from.node && edge.destination_node_id === to && outletOf(edge) === from.outlet;
+  return !!target && !isNote(target) && !draft.edges.some(isSame) && !ancestry(draft, from.node).has(to);
+}
+
+/** A new edge goes last, so that it wins no tie from an older one. */
+export function connect(draft: Draft, from: Origin, to: number): Draft {
+  const edge = { id: nextId(draft.edges), ...leaving(draft, from), destination_node_id: to };
+  return { ...draft, edges: [...draft.edges, edge] };
+}
+
+export function addNode(draft: Draft, node: Step, from?: Origin): Draft {
+  const added = { ...draft, nodes: [...draft.nodes, node] };
+  return from && !isNote(node) ? connect(added, from, node.id) : added;
+}
+
+/** Puts a node in the middle of an edge. The half that ends where the edge did keeps its inputs and its rank. */
+export function insertNode(draft: Draft, node: Step, edge: Link): Draft {
+  const added = addNode(draft, node, { node: edge.source_node_id, outlet: outletOf(edge) });
+  return isNote(node) ? added : changeEdge(added, edge.id, leaving(draft, { node: node.id, outlet: "on_success" }));
+}
+
+export function changeEdge(draft: Draft, id: number, change: Partial<Link>): Draft {
+  return { ...draft, edges: draft.edges.map((edge) => (edge.id === id ? { ...edge, ...change } : edge)) };
+}
+
+export function renameBranch(draft: Draft, opener: number, from: string, to: string): Draft {
+  const isIt = (edge: Link) => edge.source_node_id === opener && edge.branch === from;
+  return { ...draft, edges: draft.edges.map((edge) => (isIt(edge) ? { ...edge, branch: to } : edge)) };
+}
+
+/** When a case of a switch is renamed, its branch follows. */
+export function replaceNode(draft: Draft, node: Step): Draft {
+  const [before, after] = [caseNames(findNode(draft, node.id) ?? node), caseNames(node)];
+  const replaced = { ...draft, nodes: draft.nodes.map((other) => (other.id === node.id ? node : other)) };
+  const index = before.length === after.length ? before.findIndex((name) => !after.includes(name)) : -1;
+  const [from, to] = [before[index], after[index]];
+  return from && to && LABEL.test(to) && !before.includes(to) ? renameBranch(replaced, node.id, from, to) : replaced;
+}
+
+export function remove(draft: Draft, selection: Selection): Draft {
+  const [nodes, edges] = [new Set(selection.nodes), new Set(selection.edges)];
+  const stays = (edge: Link) =>
+    !edges.has(edge.id) && !nodes.has(edge.source_node_id) && !nodes.has(edge.destination_node_id);
+  return { ...draft, nodes: draft.nodes.filter((node) => !nodes.has(node.id)), edges: draft.edges.filter(stays) };
+}
+
+/** These nodes and the edges between them. */
+export function partOf(draft: Draft, nodes: number[]): Part {
+  const ids = new Set(nodes);
+  return {
+    nodes: draft.nodes.filter((node) => ids.has(node.id)),
+    edges: draft.edges.filter((edge) => ids.has(edge.source_node_id) && ids.has(edge.destination_node_id)),
+  };
+}
+
+/** Adds copies with their top left corner at a point. Copies read each other, and not their originals. */
+export function paste(draft: Draft, part: Part, at: Point, types: NodeTypes): Draft {
+  const [firstNode, firstEdge] = [nextId(draft.nodes), nextId(draft.edges)];
+  const ids = new Map(part.nodes.map((node, index) => [node.id, firstNode + index]));
+  const existing = keysOf(draft);
+  const taken = new Set([...existing, ...part.nodes.map((node) => node.key)]);
+  const keys = new Map<string, string>();
+  for (const { key } of part.nodes.filter((node) => existing.has(node.key))) {
+    const fresh = uniqueKey(key, taken);
+    keys.set(key, fresh);
+    taken.add(fresh);
+  }
+  const corner = cornerOf(part.nodes);
+  const nodes = rekey(part.nodes, keys, types).map((node, index) => ({
+    ...node,
+    id: firstNode + index,
+    position_x: Math.round(at.x + node.position_x - corner.x),
+    position_y: Math.round(at.y + node.position_y - corner.y),
+  }));
+  const edges = part.edges.flatMap((edge, index) => {
+    const [from, to] = [ids.get(edge.source_node_id), ids.get(edge.destination_node_id)];
+    return from && to ? { ...edge, id: firstEdge + index, source_node_id: from, destination_node_id: to } : [];
+  });
+  return { ...draft, nodes: [...draft.nodes, ...nodes], edges: [...draft.edges, ...edges] };
+}
+
+export function cornerOf(nodes: Step[]): Point {
+  return { x: Math.min(...nodes.map((node) => node.position_x)), y: Math.min(...nodes.map((node) => node.position_y)) };
+}

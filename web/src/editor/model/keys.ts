@@ -1,0 +1,49 @@
+import type { Draft, NodeTypes, Step } from "./draft";
+import { configShape, mapTexts, readConfig, type Values, writeConfig } from "./schema";
+
+const IDENTIFIER = /^[A-Za-z_]\w*$/;
+const IN_PLACEHOLDER = /(\{\{\s*(?:nodes|errors|scopes|jobsMapByNodeKey)\.)([\w-]+)/g;
+// The last two choices step over string literals.
+const IN_EXPRESSION =
+  /(?<![\w.])(nodes|errors|scopes)(?:\.(\w+)|\[["']([\w-]+)["']\])|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/g;
+
+/** With underscores, so that an expression can write it after a dot. */
+export function uniqueKey(wish: string, taken: ReadonlySet<string>): string {
+  const plain = wish
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .replace(/[^\w-]+/g, "_");
+  const stem = plain.slice(0, 56).replace(/^_+|_+$/g, "") || "node";
+  let key = stem;
+  for (let count = 2; taken.has(key); count++) key = `${stem.replace(/_\d+$/, "")}_${count}`;
+  return key;
+}
+
+export const keysOf = (draft: Draft) => new Set(draft.nodes.map((node) => node.key));
+
+export const asPlaceholder = (path: string[]) => `{{${path.join(".")}}}`;
+
+export const asExpression = (path: string[]) =>
+  path.reduce((text, name) => (IDENTIFIER.test(name) ? `${text}.${name}` : `${text}[${JSON.stringify(name)}]`));
+
+/** Gives nodes new keys, and makes the placeholders and expressions that read them follow. */
+export function rekey(nodes: Step[], renamed: ReadonlyMap<string, string>, types: NodeTypes): Step[] {
+  const inExpression = (whole: string, root: string, dotted?: string, quoted?: string) => {
+    const key = renamed.get(dotted ?? quoted ?? "");
+    return key ? asExpression([root, key]) : whole;
+  };
+  const inPlaceholder = (_: string, start: string, key: string) => start + (renamed.get(key) ?? key);
+  return nodes.map((old) => {
+    const key = renamed.get(old.key);
+    const node = key ? { ...old, key } : old;
+    const type = types.get(node.kind);
+    if (!type) return node;
+    const shape = configShape(type);
+    const before = readConfig(node, shape);
+    const after = mapTexts(before, shape, (text, field) => {
+      if (field["x-expression"]) return text.replace(IN_EXPRESSION, inExpression);
+      return field["x-verbatim"] ? text : text.replace(IN_PLACEHOLDER, inPlaceholder);
+    });
+    return JSON.stringify(after) === JSON.stringify(before) ? node : writeConfig(node, shape, after as Values);
+  });
+}

@@ -1,0 +1,67 @@
+import { Checkbox, Group, Select } from "@mantine/core";
+import { OptionalNumber } from "../forms/OptionalNumber";
+import type { Step } from "../model/draft";
+import { Section } from "./Panel";
+
+const CONVERGENCE = [
+  { value: "all", label: "Every incoming edge has fired" },
+  { value: "any", label: "Any incoming edge fires" },
+];
+
+/** The settings that every node has. */
+export function Behaviour({ node, set }: { node: Step; set: (change: Partial<Step>) => void }) {
+  const { convergence_mode = "all", allow_failure = false, timeout_seconds, retry } = node;
+  const isUnusual = convergence_mode === "any" || allow_failure || !!timeout_seconds || !!retry;
+  return (
+    <Section title="Start, timeout and retry" open={isUnusual}>
+      <Select
+        label="Starts when"
+        allowDeselect={false}
+        data={CONVERGENCE}
+        value={convergence_mode}
+        onChange={(mode) => set({ convergence_mode: mode === "any" ? "any" : "all" })}
+      />
+      <Group grow gap="xs">
+        <OptionalNumber
+          label="Timeout in seconds"
+          placeholder="None"
+          value={timeout_seconds}
+          onChange={(seconds) => set({ timeout_seconds: seconds })}
+        />
+        {(node.kind !== "approval" || retry) && (
+          <OptionalNumber
+            label="Attempts"
+            placeholder="1"
+            value={retry?.attempts}
+            onChange={(attempts) => set({ retry: attempts === undefined ? undefined : { ...retry, attempts } })}
+          />
+        )}
+      </Group>
+      {retry && (
+        <Group grow gap="xs">
+          <OptionalNumber
+            label="Seconds between"
+            placeholder="0"
+            min={0}
+            allowDecimal
+            value={retry.delay_seconds}
+            onChange={(delay_seconds) => set({ retry: { ...retry, delay_seconds } })}
+          />
+          <OptionalNumber
+            label="Backoff factor"
+            placeholder="1"
+            allowDecimal
+            value={retry.backoff}
+            onChange={(backoff) => set({ retry: { ...retry, backoff } })}
+          />
+        </Group>
+      )}
+      <Checkbox
+        label="Allow failure"
+        description="Its failure does not fail the run."
+        checked={allow_failure}
+        onChange={(event) => set({ allow_failure: event.target.checked })}
+      />
+    </Section>
+  );
+}

@@ -1,0 +1,27 @@
+import { Box } from "@mantine/core";
+import { useEditing } from "../context";
+import { ConfigForm } from "../forms/ConfigForm";
+import { FormNode } from "../forms/VariablePicker";
+import type { NodeType, Step } from "../model/draft";
+import { replaceNode } from "../model/edits";
+import { configShape, readConfig, type Values, writeConfig } from "../model/schema";
+import { TaskConfig } from "./TaskConfig";
+
+export default function NodeConfig({ node, type }: { node: Step; type: NodeType }) {
+  const { edit } = useEditing();
+  const shape = configShape(type);
+  const values = readConfig(node, shape);
+  const onChange = (next: Values, field: string) =>
+    edit((old) => replaceNode(old, writeConfig(node, shape, next)), `${node.id} ${field}`);
+  return (
+    <FormNode value={node.id}>
+      {node.kind === "task" ? (
+        <TaskConfig node={node} shape={shape} values={values} onChange={onChange} />
+      ) : (
+        <Box px="md" pb="md">
+          <ConfigForm shape={shape} values={values} onChange={onChange} />
+        </Box>
+      )}
+    </FormNode>
+  );
+}

@@ -1,0 +1,52 @@
+import { Checkbox, Stack, Text, Textarea, TextInput } from "@mantine/core";
+import { SurveyEditor } from "../../common/SurveyEditor";
+import { useEditing } from "../context";
+import { OptionalNumber } from "../forms/OptionalNumber";
+import type { Draft } from "../model/draft";
+import { Fields, Panel, Section } from "./Panel";
+
+export function SettingsPanel({ onClose }: { onClose: () => void }) {
+  const { draft, edit } = useEditing();
+  const set = (change: Partial<Draft>) => edit((old) => ({ ...old, ...change }), Object.keys(change).join());
+  return (
+    <Panel title="Workflow settings" onClose={onClose}>
+      <Fields>
+        <Stack gap="sm" p="md">
+          <TextInput label="Name" required value={draft.name} onChange={(event) => set({ name: event.target.value })} />
+          <Textarea
+            label="Description"
+            autosize
+            minRows={2}
+            value={draft.description ?? ""}
+            onChange={(event) => set({ description: event.target.value || undefined })}
+          />
+          <TextInput
+            label="Start version"
+            description="The first run's version. Each later run counts up its last number."
+            placeholder="None"
+            value={draft.start_version ?? ""}
+            onChange={(event) => set({ start_version: event.target.value || undefined })}
+          />
+          <OptionalNumber
+            label="Most runs at once"
+            placeholder="No limit"
+            value={draft.max_active_runs}
+            onChange={(max_active_runs) => set({ max_active_runs })}
+          />
+          <Checkbox
+            label="Synchronous"
+            description="A start answers with the finished run. Nodes that wait cannot be used."
+            checked={draft.sync ?? false}
+            onChange={(event) => set({ sync: event.target.checked })}
+          />
+        </Stack>
+        <Section title="Inputs" open>
+          <Text size="xs" c="dimmed">
+            Asked for when a run starts. Nodes read them as {"{{inputs.name}}"}.
+          </Text>
+          <SurveyEditor survey={draft.survey_vars} onChange={(survey_vars) => set({ survey_vars })} />
+        </Section>
+      </Fields>
+    </Panel>
+  );
+}
