@@ -9,7 +9,7 @@ export function Page({ title, actions, children }: { title: string; actions?: Re
   return (
     <Container size="lg" py="lg">
       <Group justify="space-between" mb="md" mih={36}>
-        <Title order={1} size="h3">
+        <Title order={1} size="h3" style={{ overflowWrap: "anywhere" }}>
           {title}
         </Title>
         <Group gap="xs">{actions}</Group>

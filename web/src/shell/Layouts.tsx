@@ -1,7 +1,7 @@
 import { Burger, Drawer } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
-import type { ReactNode } from "react";
-import { Outlet } from "react-router";
+import { type ReactNode, useEffect, useRef } from "react";
+import { Outlet, useLocation } from "react-router";
 import { Refusal } from "../api/client";
 import { useProject, useRole } from "../api/queries";
 import { Loaded } from "../common/Page";
@@ -11,6 +11,10 @@ import classes from "./Layouts.module.css";
 import { Navigation } from "./Navigation";
 
 function Frame({ burger, side, children }: { burger?: ReactNode; side?: ReactNode; children: ReactNode }) {
+  const content = useRef<HTMLElement>(null);
+  const { pathname } = useLocation();
+  // biome-ignore lint/correctness/useExhaustiveDependencies: each new page starts at its top.
+  useEffect(() => void content.current?.scrollTo(0, 0), [pathname]);
   return (
     <div className={classes.frame}>
       <a href="#content" className={classes.skip}>
@@ -18,7 +22,7 @@ function Frame({ burger, side, children }: { burger?: ReactNode; side?: ReactNod
       </a>
       <Header burger={burger} />
       {side && <div className={classes.side}>{side}</div>}
-      <main id="content" className={classes.content}>
+      <main ref={content} id="content" className={classes.content}>
         {children}
       </main>
     </div>

@@ -1,8 +1,8 @@
 import { ActionIcon, Menu, useMantineColorScheme } from "@mantine/core";
-import { IconCheck, IconMoon, IconSun, IconSunMoon } from "@tabler/icons-react";
+import { IconCheck, IconCircleHalf2, IconMoon, IconSun } from "@tabler/icons-react";
 
 const THEMES = [
-  { scheme: "auto", label: "Follow the system", Icon: IconSunMoon },
+  { scheme: "auto", label: "Follow the system", Icon: IconCircleHalf2 },
   { scheme: "light", label: "Light", Icon: IconSun },
   { scheme: "dark", label: "Dark", Icon: IconMoon },
 ] as const;

@@ -76,6 +76,11 @@ export const cssVariables: CSSVariablesResolver = (resolved) => {
       ...dark,
       ...both,
       "--mantine-color-placeholder": "#8996a3",
+      // Mantine's tints of these two vanish into our background.
+      "--mantine-color-petrol-light": "#143543",
+      "--mantine-color-petrol-light-hover": "#174152",
+      "--mantine-color-gray-light": "var(--mantine-color-dark-5)",
+      "--mantine-color-gray-light-hover": "var(--mantine-color-dark-4)",
       "--app-ground": "var(--mantine-color-dark-8)",
       "--app-line": "var(--mantine-color-dark-4)",
     },
