@@ -33,7 +33,7 @@ def browser(server, username, password=PASSWORD):
     return api
 
 
-def new_user(admin, **fields):
+def new_user(admin, /, **fields):
     return admin.post("/users", {"username": unique("user"), "password": PASSWORD, **fields})
 
 
