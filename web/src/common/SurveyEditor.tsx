@@ -84,7 +84,7 @@ function VariableFields({ variable, set, allowSecrets }: FieldsProps) {
           {hasChoices(type) && (
             <TagsInput
               label="Choices"
-              placeholder="Type one, then Enter"
+              placeholder={values?.length ? undefined : "Type one, then Enter"}
               withAsterisk
               value={values?.map((choice) => choice.value) ?? []}
               onChange={setChoices}

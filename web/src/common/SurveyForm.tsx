@@ -2,7 +2,7 @@ import { MultiSelect, Select, Stack, Textarea, TextInput } from "@mantine/core";
 import type { ChangeEvent } from "react";
 import type { Schemas } from "../api/client";
 import { JsonValueInput } from "./JsonValueInput";
-import { SecretInput } from "./SecretInput";
+import { SecretText } from "./SecretInput";
 
 type Variable = Schemas["SurveyVar"];
 export type SurveyValues = Record<string, unknown>;
@@ -39,7 +39,7 @@ export function SurveyInput({ variable, value, onChange }: InputProps) {
     case "text":
       return <Textarea {...text} autosize minRows={3} maxRows={12} />;
     case "secret":
-      return <SecretInput {...text} />;
+      return <SecretText {...text} />;
     case "json":
       return <JsonValueInput {...field} placeholder="Any JSON value" value={value} onChange={onChange} />;
     case "enum":

@@ -1,10 +1,10 @@
 import { Text } from "@mantine/core";
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useParams } from "react-router";
 import { api, ask, type Schemas } from "../api/client";
-import { Empty, Loaded, Page } from "../common/Page";
-import { type Columns, DataTable } from "../resources/kit/DataTable";
-import { usePaging } from "../resources/kit/paging";
+import { Empty, Page } from "../common/Page";
+import { useNewestFirst } from "../common/useNewestFirst";
+import type { Columns } from "../resources/kit/DataTable";
+import { PagedTable } from "../resources/kit/PagedTable";
 
 const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
@@ -23,39 +23,23 @@ const COLUMNS: Columns<Schemas["Event"]> = [
 const WITH_PROJECT: typeof COLUMNS = [...COLUMNS, ["Project", (event) => event.project_name]];
 
 export default function AuditPage() {
-  const projectId = Number(useParams().projectId) || undefined;
-  return <Audit key={projectId} projectId={projectId} />;
-}
-
-function Audit({ projectId }: { projectId?: number }) {
-  const paging = usePaging();
-  const { query } = paging;
-  const events = useQuery({
-    queryKey: projectId ? ["project", projectId, "events", query] : ["events", query],
-    queryFn: () =>
-      ask(
-        projectId
-          ? api.GET("/api/project/{project_id}/events", { params: { path: { project_id: projectId }, query } })
-          : api.GET("/api/events", { params: { query } }),
-      ),
-    placeholderData: keepPreviousData,
-  });
+  const projectId = Number(useParams().projectId);
+  const events = useNewestFirst(projectId ? ["project", projectId, "events"] : ["events"], (query) =>
+    ask(
+      projectId
+        ? api.GET("/api/project/{project_id}/events", { params: { path: { project_id: projectId }, query } })
+        : api.GET("/api/events", { params: { query } }),
+    ),
+  );
   return (
     <Page title="Audit log">
-      <Loaded query={events}>
-        {(found) =>
-          found.length ? (
-            <>
-              <DataTable items={paging.page(found)} columns={projectId ? COLUMNS : WITH_PROJECT} />
-              {paging.buttons(found)}
-            </>
-          ) : (
-            <Empty title="Nothing has happened yet">
-              Every change, start and decision in your projects shows here.
-            </Empty>
-          )
+      <PagedTable
+        query={events}
+        columns={projectId ? COLUMNS : WITH_PROJECT}
+        empty={
+          <Empty title="Nothing has happened yet">Every change, start and decision in your projects shows here.</Empty>
         }
-      </Loaded>
+      />
     </Page>
   );
 }

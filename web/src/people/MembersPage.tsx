@@ -37,6 +37,7 @@ export default function MembersPage() {
       about="Members see this project, and their role says what else they may do. Admins may do everything."
       query={useMembers()}
       mayChange={may.manageUsers}
+      adds
       viewable={false}
       columns={[
         ["Username", (member) => <Person {...member} />],

@@ -2,7 +2,7 @@ import { Fieldset, Select, Text, TextInput } from "@mantine/core";
 import type { ReactNode } from "react";
 import type { Schemas } from "../api/client";
 import { Rows } from "../common/Rows";
-import { SecretInput } from "../common/SecretInput";
+import { SecretText } from "../common/SecretInput";
 import { useCollection } from "./collections";
 import { bind, type Form } from "./kit/bind";
 import { CodeInput, NameInput } from "./kit/fields";
@@ -86,7 +86,13 @@ function Fields({ form }: { form: Form<Draft> }) {
 
 function Part({ title, about, children }: { title: string; about: string; children: ReactNode }) {
   return (
-    <Fieldset legend={title} variant="unstyled" mt="xs" styles={{ legend: { fontWeight: 500, marginBottom: 0 } }}>
+    <Fieldset
+      legend={title}
+      variant="unstyled"
+      mt="xs"
+      mx={0}
+      styles={{ legend: { fontWeight: 600, marginBottom: 0 } }}
+    >
       <Text size="xs" c="dimmed" mb="xs">
         {about}
       </Text>
@@ -110,7 +116,7 @@ function Secret({ row }: { row: Form<SecretRow> }) {
   return (
     <>
       <TextInput aria-label="Name" placeholder="Name" required w="30%" {...row.text("name")} />
-      <SecretInput
+      <SecretText
         aria-label="Value"
         placeholder={stored ? "Stored. Type to replace it" : "Value"}
         required={!stored}

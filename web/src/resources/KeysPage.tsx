@@ -1,6 +1,6 @@
 import { Checkbox, Select, TextInput } from "@mantine/core";
 import type { Schemas } from "../api/client";
-import { SecretInput } from "../common/SecretInput";
+import { SecretInput, SecretText } from "../common/SecretInput";
 import { useCollection } from "./collections";
 import { bind, type Form } from "./kit/bind";
 import { CodeInput, NameInput } from "./kit/fields";
@@ -81,7 +81,7 @@ function Secret({ form }: { form: Form<Key> }) {
         </>
       );
     case "string":
-      return <SecretInput label="Value" required {...form.text("string")} />;
+      return <SecretText label="Value" required {...form.text("string")} />;
     default:
       return null;
   }

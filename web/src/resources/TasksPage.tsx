@@ -1,52 +1,52 @@
 import { Anchor, Button, Select, Text } from "@mantine/core";
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link, useParams } from "react-router";
 import { api, ask, type Schemas } from "../api/client";
 import { useProject } from "../api/queries";
-import { Empty, Loaded, Page } from "../common/Page";
+import { Empty, Page } from "../common/Page";
 import { Status, statusLook } from "../common/Status";
 import { Ago, Duration } from "../common/time";
+import { useNewestFirst } from "../common/useNewestFirst";
 import { TaskDialog } from "../task/TaskDialog";
+import { pollEvery } from "../workflows/polling";
 import { useItems } from "./collections";
-import { type Columns, DataTable } from "./kit/DataTable";
-import { usePaging } from "./kit/paging";
+import type { Columns } from "./kit/DataTable";
+import { PagedTable } from "./kit/PagedTable";
 import { EditDialog } from "./kit/ResourcePage";
-import { refreshEvery, useOpenTask } from "./tasks";
 import { StartTask } from "./templates/StartTask";
 import { useTemplateEditing } from "./templates/TemplateFields";
+import { useOpenTask } from "./useOpenTask";
 
 type Task = Schemas["Task"];
 
 const STATUSES: Task["status"][] = ["waiting", "running", "waiting_confirmation", "success", "error", "stopped"];
 
 export default function TasksPage() {
-  const { projectId, templateId } = useParams();
-  // The key starts each list on its first page, with no filter.
-  return <Tasks key={`${projectId}/${templateId}`} templateId={Number(templateId) || undefined} />;
+  const { templateId } = useParams();
+  // The key starts each list with no filter.
+  return <Tasks key={templateId} templateId={Number(templateId) || undefined} />;
 }
 
 function Tasks({ templateId }: { templateId?: number }) {
   const { id, params, url } = useProject();
   const template = useItems("templates")?.find((template) => template.id === templateId);
   const [status, setStatus] = useState<Task["status"]>();
-  const paging = usePaging();
   const task = useOpenTask();
   const columns = useColumns(!templateId);
-  const query = { ...paging.query, status };
-  const tasks = useQuery({
-    queryKey: ["project", id, "task-list", templateId, query],
-    queryFn: () =>
-      ask(
+  const tasks = useNewestFirst<Task>(
+    ["project", id, "task-list", templateId, status],
+    (page) => {
+      const query = { ...page, status };
+      return ask(
         templateId
           ? api.GET("/api/project/{project_id}/templates/{template_id}/tasks", {
               params: { path: { project_id: id, template_id: templateId }, query },
             })
           : api.GET("/api/project/{project_id}/tasks", { params: { ...params, query } }),
-      ),
-    placeholderData: keepPreviousData,
-    refetchInterval: ({ state }) => refreshEvery(state.data ?? []),
-  });
+      );
+    },
+    pollEvery,
+  );
 
   const empty = status ? (
     <Empty title="No task has this status">Choose another status to see more.</Empty>
@@ -80,24 +80,14 @@ function Tasks({ templateId }: { templateId?: number }) {
             allowDeselect={false}
             maxDropdownHeight={320}
             value={status ?? "any"}
-            onChange={(chosen) => {
-              setStatus(STATUSES.find((status) => status === chosen));
-              paging.reset();
-            }}
+            onChange={(chosen) => setStatus(STATUSES.find((status) => status === chosen))}
           />
           {template && <TemplateButton template={template} />}
           {template && <StartTask template={template} onStarted={task.open} />}
         </>
       }
     >
-      <Loaded query={tasks}>
-        {(found) => (
-          <>
-            {found.length ? <DataTable items={paging.page(found)} columns={columns} /> : empty}
-            {paging.buttons(found)}
-          </>
-        )}
-      </Loaded>
+      <PagedTable query={tasks} columns={columns} empty={empty} />
       <TaskDialog taskId={task.taskId} onClose={task.close} />
     </Page>
   );
@@ -112,7 +102,7 @@ function useColumns(ofManyTemplates: boolean): Columns<Task> {
       (task) => (
         <>
           <Anchor component={Link} to={link(task.id)} size="sm" fw={500}>
-            #{task.id} {ofManyTemplates && task.tpl_alias}
+            {ofManyTemplates ? task.tpl_alias : "Task"} #{task.id}
           </Anchor>
           <Text size="xs" c="dimmed" lineClamp={1}>
             {[task.version, task.message].filter(Boolean).join(" · ")}

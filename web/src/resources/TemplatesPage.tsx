@@ -7,16 +7,17 @@ import { useProject } from "../api/queries";
 import { Status } from "../common/Status";
 import { Ago } from "../common/time";
 import { TaskDialog } from "../task/TaskDialog";
+import { pollEvery } from "../workflows/polling";
 import { useCollection } from "./collections";
 import { ResourcePage } from "./kit/ResourcePage";
-import { refreshEvery, useOpenTask } from "./tasks";
 import { appOf } from "./templates/apps";
 import { StartTask } from "./templates/StartTask";
 import { useTemplateEditing } from "./templates/TemplateFields";
+import { useOpenTask } from "./useOpenTask";
 
 export default function TemplatesPage() {
   const { may } = useProject();
-  const { query, remove } = useCollection("templates", (all) => refreshEvery(all.map((one) => one.last_task)));
+  const { query, remove } = useCollection("templates", (all) => pollEvery(all.map((one) => one.last_task)));
   const task = useOpenTask();
   return (
     <ResourcePage

@@ -19,6 +19,8 @@ export interface Editing<Item, Draft extends object> {
   save: (draft: Draft, item?: Item) => Promise<unknown>;
   mayChange: boolean;
   size?: string;
+  /** For something that exists already, and is only added here. */
+  adds?: boolean;
 }
 
 interface Props<Item, Draft extends object> extends Editing<Item, Draft> {
@@ -48,7 +50,7 @@ export function ResourcePage<Item extends { id: number; name: string }, Draft ex
 
   const add = mayChange && (
     <Button leftSection={<IconPlus size={16} aria-hidden />} onClick={() => setEditing({})}>
-      New {noun}
+      {props.adds ? "Add" : "New"} {noun}
     </Button>
   );
   const actions = (item: Item) => (
@@ -129,12 +131,13 @@ export function ResourcePage<Item extends { id: number; name: string }, Draft ex
 export function EditDialog<Item, Draft extends object>(
   props: Editing<Item, Draft> & { item?: Item; onClose: () => void },
 ) {
-  const { noun, draft, Fields, save, mayChange, size = "lg", item, onClose } = props;
+  const { noun, draft, Fields, save, mayChange, size = "lg", adds, item, onClose } = props;
   const form = useForm(() => draft(item));
+  const [heading, action] = item ? [mayChange ? "Edit" : "View", "Save"] : adds ? ["Add", "Add"] : ["New", "Create"];
   return (
     <FormDialog
-      title={`${item ? (mayChange ? "Edit" : "View") : "New"} ${noun}`}
-      action={item ? "Save" : "Create"}
+      title={`${heading} ${noun}`}
+      action={action}
       size={size}
       readOnly={!mayChange}
       save={() => save(form.values, item)}

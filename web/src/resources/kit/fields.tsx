@@ -8,6 +8,7 @@ import {
   TextInput,
   type TextInputProps,
 } from "@mantine/core";
+import { IconChevronRight } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import classes from "./kit.module.css";
 
@@ -60,12 +61,13 @@ export function Section({ title, summary, children }: { title: string; summary?:
       }}
     >
       <summary>
+        <IconChevronRight size={16} aria-hidden />
         {title}
-        <Text span size="sm" c="dimmed" ml="xs">
+        <Text span size="sm" c="dimmed" truncate>
           {summary}
         </Text>
       </summary>
-      <Stack gap="sm" p="sm" pt={0}>
+      <Stack gap="sm" pl={26} pb="md">
         {children}
       </Stack>
     </details>

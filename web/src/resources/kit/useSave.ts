@@ -9,9 +9,10 @@ export function useSave<Result>(save: () => Promise<Result>, onSaved?: (result: 
     meta: { inline: true },
     // Its closure may hold a secret.
     gcTime: 0,
-    onSuccess(result) {
+    async onSuccess(result) {
+      // Waited for, or the next edit could begin from what was there before.
+      await client.invalidateQueries();
       onSaved?.(result);
-      void client.invalidateQueries();
     },
   });
   function onSubmit(event: SyntheticEvent) {

@@ -19,7 +19,7 @@ export function Overrides({ form }: { form: Form<Draft> }) {
     <Section title="Starting it by hand" summary={workflow_only ? "Only in workflows" : ""}>
       <Checkbox
         label="Only in workflows"
-        description="Nobody can start it by itself, and so skip an approval that comes before it."
+        description="It gets no Run button, so nobody can skip an approval that comes before it."
         {...form.flag("workflow_only")}
       />
       {!workflow_only && (

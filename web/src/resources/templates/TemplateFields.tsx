@@ -1,4 +1,4 @@
-import { MultiSelect, Select, SimpleGrid, Stack, Text } from "@mantine/core";
+import { MultiSelect, Select, SimpleGrid, Text } from "@mantine/core";
 import type { Schemas } from "../../api/client";
 import { SurveyEditor } from "../../common/SurveyEditor";
 import { useCollection, useItems } from "../collections";
@@ -43,7 +43,7 @@ function TemplateFields({ form, item }: { form: Form<Draft>; item?: Template }) 
         />
       </SimpleGrid>
       <Source form={form} />
-      <Stack gap="xs" mt="xs">
+      <div>
         <Section title="Inputs" summary={survey_vars.map(({ name }) => name).join(", ")}>
           <Text size="xs" c="dimmed">
             Survey variables: asked for when a task starts, or filled from earlier nodes in a workflow.
@@ -66,7 +66,7 @@ function TemplateFields({ form, item }: { form: Form<Draft>; item?: Template }) 
         <Overrides form={form} />
         <BuildOptions form={form} ownId={item?.id} />
         <Advanced form={form} />
-      </Stack>
+      </div>
     </>
   );
 }
