@@ -33,6 +33,7 @@ class Run(RunState):
     root_task_id: int | None = None
     parent_execution_id: int | None = None
     user_id: int | None = None
+    username: str | None = Field(default=None, description="Of the user who started it, as it was then.")
     trigger: str
     environment: dict[str, Any]
     output: Any = None
@@ -72,8 +73,7 @@ def run(site: Site, row: Row) -> Run:
 
 def approval(project_id: int, row: Row) -> Approval:
     return Approval(
-        **row._mapping,
-        project_id=project_id,
+        **{**row._mapping, "project_id": project_id},
         workflow_run_id=row.run_id,
         workflow_node_id=row.node_id,
         resolved_by_user_id=row.resolved_by,

@@ -1,0 +1,76 @@
+import { Box, Button, Group, Stack, Text, Textarea } from "@mantine/core";
+import { IconCheck, IconX } from "@tabler/icons-react";
+import { useMutation } from "@tanstack/react-query";
+import { type ReactNode, useState } from "react";
+import { api, ask, type Schemas } from "../api/client";
+import { ErrorMessage } from "../common/Page";
+
+type Verdict = Schemas["Decision"]["status"];
+
+interface Props {
+  projectId: number;
+  workflowId: number;
+  runId: number;
+  approval: Pick<Schemas["Approval"], "workflow_node_id" | "path" | "message">;
+  /** Goes above the message. */
+  heading?: ReactNode;
+  onDecided?: (approval: Schemas["Approval"]) => void;
+}
+
+export function ApprovalMessage({ message }: { message?: string | null }) {
+  return (
+    <Text size="sm" style={{ whiteSpace: "pre-wrap", overflowWrap: "anywhere" }}>
+      {message || "The run goes on once this is approved."}
+    </Text>
+  );
+}
+
+export function Decision({ projectId, workflowId, runId, approval, heading, onDecided }: Props) {
+  const [comment, setComment] = useState("");
+  const path = { project_id: projectId, workflow_id: workflowId, run_id: runId, node_id: approval.workflow_node_id };
+  const decide = useMutation({
+    mutationFn: (status: Verdict) =>
+      ask(
+        api.POST("/api/project/{project_id}/workflows/{workflow_id}/runs/{run_id}/approvals/{node_id}", {
+          params: { path },
+          body: { status, comment, path: approval.path },
+        }),
+      ),
+    onSuccess: (decided) => onDecided?.(decided),
+    meta: { inline: true },
+  });
+  const button = (status: Verdict) => ({
+    onClick: () => decide.mutate(status),
+    loading: decide.isPending && decide.variables === status,
+    disabled: decide.isPending || decide.isSuccess,
+  });
+  // One row where there is room, and a column on a phone.
+  return (
+    <Stack gap="xs">
+      <Group gap="xs" align="start">
+        <Box flex="100 1 420px" miw={0}>
+          {heading}
+          <ApprovalMessage message={approval.message} />
+        </Box>
+        <Textarea
+          flex="10 1 280px"
+          aria-label="Comment"
+          placeholder="Comment (optional)"
+          autosize
+          maxRows={4}
+          value={comment}
+          onChange={(event) => setComment(event.currentTarget.value)}
+        />
+        <Group flex="1 1 240px" gap="xs" grow>
+          <Button px="xs" leftSection={<IconCheck size={16} aria-hidden />} {...button("approved")}>
+            Approve
+          </Button>
+          <Button px="xs" variant="default" leftSection={<IconX size={16} aria-hidden />} {...button("rejected")}>
+            Reject
+          </Button>
+        </Group>
+      </Group>
+      <ErrorMessage error={decide.error} />
+    </Stack>
+  );
+}
