@@ -64,7 +64,7 @@ def test_hundreds_of_tasks_and_parked_runs_keep_no_approval_stop_or_new_run_wait
     parked = [crowded.start(parking) for _ in range(120)]
 
     def task_statuses():
-        return Counter(node["task"]["status"] for node in crowd.nodes().values() if "task" in node)
+        return Counter(task["status"] for task in crowded.get("/tasks"))
 
     try:
         # Polling the details of so large a run would be the heaviest load of all.

@@ -32,11 +32,14 @@ def eventually(check, timeout=60):
     """Poll until `check()` returns something truthy, and return that. Exceptions pass through."""
     __tracebackhide__ = True
     deadline = time.monotonic() + timeout
-    while not (result := check()):
+    while True:
+        began = time.monotonic()
+        if result := check():
+            return result
         if time.monotonic() > deadline:
             raise AssertionError(f"Still {result!r} after {timeout} s: {_describe(check)}")
-        time.sleep(0.02)
-    return result
+        # A costly check must not take the processor from what it waits for.
+        time.sleep(min(max(0.03, 2 * (time.monotonic() - began)), 1))
 
 
 def _describe(check):
