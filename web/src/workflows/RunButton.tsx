@@ -15,7 +15,7 @@ type Workflow = Pick<Schemas["ShownWorkflow"], "id" | "name" | "survey_vars">;
 /** Not `randomUUID`, which a page on plain HTTP does not have. */
 const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
-function RunForm({ workflow, onCancel }: { workflow: Workflow; onCancel: () => void }) {
+function RunForm({ workflow, onClose }: { workflow: Workflow; onClose: () => void }) {
   const project = useProject();
   const navigate = useNavigate();
   const queryClient = useQueryClient();
@@ -36,9 +36,11 @@ function RunForm({ workflow, onCancel }: { workflow: Workflow; onCancel: () => v
           body: { environment },
         }),
       ),
-    onSuccess: (run) => {
+    onSuccess: async (run) => {
       queryClient.invalidateQueries({ queryKey: ["project", project.id, "workflows"], refetchType: "none" });
-      return navigate(runUrl(run));
+      await navigate(runUrl(run));
+      // Going back before the run has been drawn keeps this page.
+      onClose();
     },
   });
   const hasInputs = Boolean(workflow.survey_vars?.length);
@@ -54,7 +56,7 @@ function RunForm({ workflow, onCancel }: { workflow: Workflow; onCancel: () => v
         <SurveyFields survey={workflow.survey_vars} values={environment} onChange={setEnvironment} />
         <ErrorMessage error={start.error} />
         <Group justify="flex-end" gap="xs">
-          <Button variant="default" onClick={onCancel}>
+          <Button variant="default" onClick={onClose}>
             Cancel
           </Button>
           <Button type="submit" loading={start.isPending} data-autofocus={!hasInputs || undefined}>
@@ -81,7 +83,7 @@ export function RunButton({ workflow, ...button }: { workflow: Workflow } & Butt
         Run
       </Button>
       <Modal opened={opened} onClose={close} title={`Run ${workflow.name}`}>
-        <RunForm workflow={workflow} onCancel={close} />
+        <RunForm workflow={workflow} onClose={close} />
       </Modal>
     </>
   );
