@@ -66,7 +66,7 @@ export function Palette() {
       {after ? (
         <Select
           size="xs"
-          label={`A click adds after ${nameOf(after)}`}
+          label={`Add after ${nameOf(after)}`}
           classNames={{ label: classes.oneLine }}
           allowDeselect={false}
           data={outlets.map((value) => ({ value, label: outletName(value) }))}

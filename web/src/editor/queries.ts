@@ -44,6 +44,12 @@ export function useProblems(settled: string | undefined, workflowId: number | un
   });
 }
 
+/** An input that was just added has no name yet, and the server would not read a draft with it. */
+function withoutUnnamedInputs(workflow: string): Draft {
+  const draft: Draft = JSON.parse(workflow);
+  return { ...draft, survey_vars: draft.survey_vars?.filter(({ name }) => name) };
+}
+
 /** Why each type that cannot go after `from`, or at the root, cannot. Where the server cannot tell, all can. */
 export function useUnavailable(workflow: string | undefined, from?: Origin): ReadonlyMap<string, string> {
   const { id, params } = useProject();
@@ -54,7 +60,7 @@ export function useUnavailable(workflow: string | undefined, from?: Origin): Rea
     placeholderData: keepPreviousData,
     queryFn: workflow
       ? ({ signal }) => {
-          const body = { workflow: JSON.parse(workflow), node_id: from?.node, branch };
+          const body = { workflow: withoutUnnamedInputs(workflow), node_id: from?.node, branch };
           return ask(api.POST("/api/project/{project_id}/workflows/available-types", { params, body, signal }));
         }
       : skipToken,
@@ -69,7 +75,7 @@ export function useVariables(node: number, branch?: string) {
     ...ABOUT_A_DRAFT,
     queryKey: ["project", id, "draft", "variables", node, branch, workflow],
     queryFn: () => {
-      const body = { workflow: JSON.parse(workflow), node_id: node, branch };
+      const body = { workflow: withoutUnnamedInputs(workflow), node_id: node, branch };
       return ask(api.POST("/api/project/{project_id}/workflows/variables", { params, body }));
     },
   });

@@ -43,14 +43,14 @@ function freeRow(taken: Box[], left: number, right: number, y: number, height: n
 }
 
 /** Left to right, with the path of success on top. An opener and its branches move as one block. */
-export function layout(nodes: GraphNode[], edges: GraphEdge[]): Map<number, Point> {
+export function layout(nodes: GraphNode[], edges: GraphEdge[], { branchesBelow = false } = {}): Map<number, Point> {
   const { main, branches, incoming } = shapeOf(nodes, edges);
   const continued = new Set(edges.filter((edge) => !edge.branch).map((edge) => edge.source_node_id));
 
   function nodeBlock(id: number): Block {
     const block = { width: NODE_WIDTH, height: NODE_HEIGHT, points: new Map([[id, { x: 0, y: 0 }]]) };
     // The opener's own edges pass above its branches.
-    let y = continued.has(id) ? NODE_HEIGHT : 0;
+    let y = branchesBelow || continued.has(id) ? NODE_HEIGHT : 0;
     for (const branch of branches.get(id) ?? []) {
       add(block, scopeBlock(branch), NODE_WIDTH + COLUMN_GAP, y + FRAME.top, FRAME.side);
       y = block.height + FRAME.side;

@@ -23,6 +23,7 @@ const GRID: [number, number] = [4, 4];
 const ADD_TO_SELECTION = ["Meta", "Control", "Shift"];
 /** In a larger graph, what is off screen is not drawn, and so Tab does not reach it. */
 const MOST_DRAWN = 100;
+const SMALLEST_LEGIBLE = 0.25;
 
 function toggled(selection: Selected, part: "nodes" | "edges", changes: { id: string; selected: boolean }[]): Selected {
   if (!changes.length) return selection;
@@ -38,8 +39,10 @@ export function Board({ problems, revision }: { problems?: Problem[]; revision?:
   const [dragged, setDragged] = useState<ReadonlyMap<number, Point>>(new Map());
   const [noteHeights, setNoteHeights] = useState<ReadonlyMap<number, number>>(new Map());
   const [looseEnd, setLooseEnd] = useState<LooseEnd>();
+  const [isFar, setFar] = useState(false);
   const [isReady, setReady] = useState(false);
   const { nodes, edges } = useElements(problems, dragged, noteHeights);
+  const selectedCount = nodes.filter((node) => node.selected).length;
   const connecting = useConnecting(setLooseEnd);
   const view = useView();
   const add = useAdding();
@@ -97,6 +100,7 @@ export function Board({ problems, revision }: { problems?: Problem[]; revision?:
       aria-label="Canvas"
       className={classes.board}
       data-read-only={readOnly || undefined}
+      data-far={isFar || undefined}
       onDragOver={(event) => !readOnly && event.dataTransfer.types.includes(DRAGGED_KIND) && event.preventDefault()}
       onDrop={drop}
       onPointerMove={({ clientX: x, clientY: y }) => {
@@ -112,6 +116,7 @@ export function Board({ problems, revision }: { problems?: Problem[]; revision?:
         nodeTypes={NODE_TYPES}
         onNodesChange={onNodesChange}
         onEdgesChange={onEdgesChange}
+        onMove={(_, { zoom }) => setFar(zoom < SMALLEST_LEGIBLE)}
         onInit={() => setReady(true)}
         onSelectionStart={() => select((old) => ({ ...old, inProgress: true }))}
         onSelectionEnd={() => select((old) => ({ ...old, inProgress: false }))}
@@ -130,7 +135,7 @@ export function Board({ problems, revision }: { problems?: Problem[]; revision?:
         snapToGrid
         snapGrid={GRID}
       >
-        {!readOnly && selection.nodes.length > 1 && <SelectionBar count={selection.nodes.length} />}
+        {!readOnly && selectedCount > 1 && <SelectionBar count={selectedCount} />}
       </Canvas>
       {!draft.nodes.length && !readOnly && (
         <div className={classes.empty}>

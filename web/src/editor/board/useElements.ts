@@ -9,7 +9,7 @@ import { useEditing } from "../context";
 import { isNote, type Link, move, type NodeType, nameOf, type Step } from "../model/draft";
 import { branchLabels, namesItsBranches, outletName, outletOf } from "../model/outlets";
 import type { Problem } from "../queries";
-import type { StepFlowNode } from "./StepNode";
+import { PLAIN_HANDLES, type StepFlowNode } from "./StepNode";
 
 /** Hands back the earlier object for an element that is unchanged, so that the flow does not draw it again. */
 function reuser<Element extends { id: string }>() {
@@ -57,23 +57,28 @@ export function useElements(
   const steps = useMemo(() => {
     const [selected, severities] = [new Set(selection.nodes), worst(problems, "node")];
     const names = new Map(templates?.map((template) => [template.id, template.name]));
-    const opening = draft.edges.filter((edge) => edge.branch);
+    const outgoing = new Map<number, Link[]>(draft.nodes.map((node) => [node.id, []]));
+    for (const edge of draft.edges) outgoing.get(edge.source_node_id)?.push(edge);
     const toFlow = (node: Step): StepFlowNode => {
       const type = types.get(node.kind);
-      const opened = opening.filter((edge) => edge.source_node_id === node.id);
+      const leaving = outgoing.get(node.id) ?? [];
+      const branches = branchLabels(node, type, leaving);
+      const offersNewBranch = !readOnly && namesItsBranches(type);
       return {
         id: String(node.id),
         type: isNote(node) ? "note" : "step",
         position: { x: node.position_x, y: node.position_y },
         measured: { width: NODE_WIDTH, height: (isNote(node) && noteHeights.get(node.id)) || NODE_HEIGHT },
+        handles: isNote(node) || branches.length || offersNewBranch ? undefined : PLAIN_HANDLES,
         selected: selected.has(node.id),
         ariaLabel: nameOf(node),
         data: {
           kind: node.kind,
           title: isNote(node) ? (node.title ?? "") : nameOf(node),
           subtitle: isNote(node) ? (node.note ?? "") : subtitleOf(node, type, names.get(node.template_id ?? 0)),
-          branches: branchLabels(node, type, opened),
-          offersNewBranch: !readOnly && namesItsBranches(type),
+          branches,
+          offersNewBranch,
+          used: leaving.map(outletOf),
           startsOnAny: node.convergence_mode === "any",
           severity: severities.get(node.id),
         },

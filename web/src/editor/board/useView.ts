@@ -7,7 +7,7 @@ import { cornerOf } from "../model/edits";
 export const BOARD_ID = "editor-board";
 
 const MARGIN = 48;
-const SMALLEST_READABLE = 0.5;
+const SMALLEST_READABLE = 0.4;
 const GLIDE = { duration: 200, interpolate: "linear" } as const;
 
 /** From the page, because the flow learns its new size only some time after a panel has opened. */

@@ -7,6 +7,8 @@ import classes from "./forms.module.css";
 import type { ValueProps } from "./ValueInput";
 import { VariablePicker } from "./VariablePicker";
 
+const LEVEL_WITH_INPUTS = { input: { paddingBlock: 7, lineHeight: "20px" } };
+
 /** A text box for text, an expression, a number or any JSON. The picker inserts at its caret. */
 export function TextValue({ shape, value, onChange, ...input }: ValueProps) {
   const box = useRef<HTMLTextAreaElement>(null);
@@ -47,6 +49,7 @@ export function TextValue({ shape, value, onChange, ...input }: ValueProps) {
       autosize
       minRows={shape["x-multiline"] ? 3 : isExpression ? 2 : 1}
       maxRows={14}
+      styles={input.size ? undefined : LEVEL_WITH_INPUTS}
       spellCheck={!!shape["x-multiline"]}
       classNames={{ input: isExpression || !shape.type ? classes.code : undefined, section: classes.corner }}
       placeholder={input.placeholder ?? (isExpression ? "A CEL expression" : shape.type ? "" : "Text or JSON")}

@@ -24,8 +24,6 @@ export interface ValueProps {
 
 const CLEARABLE = { clearable: true, clearButtonProps: { "aria-label": "Clear" } };
 
-export const holdsPlaceholder = (value: unknown) => typeof value === "string" && value.includes("{{");
-
 /** The control that suits a schema. */
 export function ValueInput(props: ValueProps) {
   const { shape, value, onChange, ...given } = props;
@@ -37,7 +35,8 @@ export function ValueInput(props: ValueProps) {
   const picked = (control: ReactNode) => <OrVariable {...props}>{control}</OrVariable>;
   const setList = (list: string[]) => onChange(list.length ? list : undefined);
 
-  if (holdsPlaceholder(value) || shape["x-expression"]) return text;
+  // Text in a field of another type is a placeholder, or the beginning of one.
+  if ((typeof value === "string" && !shape.enum?.includes(value)) || shape["x-expression"]) return text;
   if (shape["x-refers-to"] && shape.type === "integer")
     return <ResourceSelect {...labels} kind={shape["x-refers-to"]} value={value} onChange={onChange} />;
   if (shape.type === "boolean" && typeof fallback === "boolean")

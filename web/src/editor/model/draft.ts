@@ -49,6 +49,8 @@ export function tidy(draft: Draft): Draft {
   const points = layout(
     draft.nodes.filter((node) => !isNote(node)),
     draft.edges,
+    // Their handles are on the underside of the opener.
+    { branchesBelow: true },
   );
   for (const [index, note] of draft.nodes.filter(isNote).entries())
     points.set(note.id, { x: index * (NODE_WIDTH + 72), y: -160 });

@@ -5,6 +5,7 @@ import { type Draft, move, type NodeType, outline, type Step } from "./draft";
 import { canConnect, insertNode, partOf, paste, replaceNode } from "./edits";
 import { advance, type History } from "./history";
 import { rekey, uniqueKey } from "./keys";
+import { type Outputs, outputsAlong } from "./outputs";
 import { configShape, readConfig, writeConfig } from "./schema";
 
 const type: NodeType = {
@@ -115,4 +116,15 @@ test("typing is undone from one pause to the next", () => {
   const history = [typed("R", 0), typed("Re", 200), typed("Red", 5000)].reduce(advance, start);
   expect(history.past.map(({ name }) => name)).toEqual(["Sample", "Re"]);
   expect(advance(advance(history, "undo"), "redo").draft.name).toBe("Red");
+});
+
+test("outputs pass through every node but a task, with those that were not captured", () => {
+  const nodes = [step(1, "early", { kind: "task" }), step(2, "plan", { kind: "task" }), step(3, "gate")];
+  const link = (id: number) => ({ id, source_node_id: id, destination_node_id: id + 1 });
+  const planned = { values: { host: "web1" }, skipped: { password: "sensitive" } };
+  const byNode = new Map([
+    [1, { values: { early: 1 }, skipped: {} }],
+    [2, planned],
+  ] as [number, Outputs][]);
+  expect(outputsAlong({ ...draft, nodes, edges: [1, 2, 3].map(link) }, link(3), byNode)).toEqual(planned);
 });

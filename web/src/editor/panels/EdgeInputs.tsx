@@ -85,7 +85,7 @@ export function EdgeInputs({ edge, destination }: { edge: Link; destination: Ste
           </Group>
         );
       })}
-      <Text size="sm" fw={500} mt={4}>
+      <Text size="sm" fw={600} mt={4}>
         Outputs of the last run
       </Text>
       {!keys.length && <Hint>None yet. Once a run has given some, their names are suggested here.</Hint>}
