@@ -73,10 +73,12 @@ def new_page(browser, server, *, logged_in=True):
 
 
 def first_page(open_page, project, _rounds):
-    project.workflow({"gate": {"kind": "approval"}})
+    project.workflow({"gate": {"kind": "approval"}}, name="Release")
     for name, path, logged_in in [("login", "/login", False), ("workflows", f"{project.prefix}/workflows", True)]:
         with open_page(logged_in=logged_in) as page:
-            page.goto(path, wait_until="networkidle")
+            page.goto(path)
+            page.get_by_text("Release" if logged_in else "Password").first.wait_for()
+            page.wait_for_load_state("networkidle")
             sizes = page.evaluate("performance.getEntries().map((entry) => entry.transferSize ?? 0)")
             report(f"first page as transferred: {name}", sum(sizes) / 1024, PAGE_GOAL_KB, "KB")
 
@@ -133,7 +135,8 @@ def large_graph(open_page, project, rounds):
         note = f"median of {rounds}, slowest {max(times):.0f} ms"
         report(f"{name}, {NODES} nodes: opens", statistics.median(times), OPENING_GOAL_MS, note=note)
         with open_page() as page:
-            page.goto(path, wait_until="networkidle")
+            page.goto(path)
+            page.evaluate("opened")
             if path == editor:
                 drag(page, f"{name}, dragging a node", on_node=True)
             drag(page, f"{name}, panning", on_node=False)

@@ -1,13 +1,38 @@
-import { Background, Controls, type Edge, MiniMap, type Node, ReactFlow, type ReactFlowProps } from "@xyflow/react";
+import {
+  Background,
+  Controls,
+  type Edge,
+  MiniMap,
+  type Node,
+  ReactFlow,
+  type ReactFlowProps,
+  useViewportStore,
+} from "@xyflow/react";
 import "@xyflow/react/base.css";
 import { useMemo } from "react";
 import { BranchBox } from "./BranchBox";
 import classes from "./graph.module.css";
 import { RoutedEdge } from "./RoutedEdge";
 
-const FIT = { padding: 0.08, maxZoom: 1 };
+const MIN_ZOOM = 0.05;
+const FIT = { padding: 0.08, minZoom: MIN_ZOOM, maxZoom: 1 };
 /** A graph smaller than this is taken in at a glance, and a map would only cover it. */
 const NODES_FOR_A_MAP = 16;
+
+/** Below this zoom no word can be read. */
+const FAR_ZOOM = 0.3;
+
+/** From afar there are no dots and no map, and the style sheet draws cards as plain blocks, so that hundreds can move. */
+function Surroundings({ withMap }: { withMap: boolean }) {
+  const far = useViewportStore(({ transform }) => transform[2] < FAR_ZOOM);
+  if (far) return <div className={classes.far} />;
+  return (
+    <>
+      <Background gap={20} />
+      {withMap && <MiniMap pannable zoomable width={160} height={100} nodeColor={mapColour} />}
+    </>
+  );
+}
 
 const mapColour = (node: Node) => (node.type === "branchBox" ? "transparent" : "var(--mantine-color-gray-5)");
 
@@ -22,8 +47,10 @@ export function Canvas<N extends Node, E extends Edge>({
   const allEdgeTypes = useMemo(() => ({ default: RoutedEdge, ...edgeTypes }), [edgeTypes]);
   return (
     <ReactFlow
-      minZoom={0.05}
+      minZoom={MIN_ZOOM}
       maxZoom={1.75}
+      // A click by an unsteady hand is still a click.
+      paneDragThreshold={5}
       fitViewOptions={FIT}
       attributionPosition="bottom-center"
       {...flow}
@@ -31,11 +58,9 @@ export function Canvas<N extends Node, E extends Edge>({
       nodeTypes={allNodeTypes}
       edgeTypes={allEdgeTypes}
     >
-      <Background gap={20} />
+      <Surroundings withMap={(flow.nodes?.length ?? 0) >= NODES_FOR_A_MAP} />
       <Controls showInteractive={false} fitViewOptions={FIT} />
-      {(flow.nodes?.length ?? 0) >= NODES_FOR_A_MAP && (
-        <MiniMap pannable zoomable width={160} height={100} nodeColor={mapColour} />
-      )}
+
       {children}
     </ReactFlow>
   );
