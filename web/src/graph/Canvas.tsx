@@ -15,7 +15,7 @@ import classes from "./graph.module.css";
 import { RoutedEdge } from "./RoutedEdge";
 
 const MIN_ZOOM = 0.05;
-const FIT = { padding: 0.08, minZoom: MIN_ZOOM, maxZoom: 1 };
+const FIT = { padding: 32, minZoom: MIN_ZOOM, maxZoom: 1 };
 /** A graph smaller than this is taken in at a glance, and a map would only cover it. */
 const NODES_FOR_A_MAP = 16;
 
