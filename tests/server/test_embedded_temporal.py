@@ -92,6 +92,12 @@ def accepts(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+def answers(binary, port):
+    """An open port would not tell: a starting server first opens it for a moment, to see that it is free."""
+    ask = [binary, "operator", "namespace", "describe", "--namespace=ops", f"--address=127.0.0.1:{port}"]
+    return subprocess.run(ask, env={"HOME": "/nonexistent"}, capture_output=True).returncode == 0
+
+
 def script(path, body):
     path.write_text(f"#!/bin/sh\n{body}\n")
     path.chmod(0o700)
@@ -105,7 +111,7 @@ def bare_server(binary, directory, port):
     options = ["--db-filename=temporal.db", f"--port={port}", "--namespace=ops", "--headless"]
     with subprocess.Popen([binary, "server", "start-dev", *options], cwd=directory, env={}) as process:
         try:
-            eventually(lambda: accepts(port))
+            eventually(lambda: answers(binary, port))
             yield process
         finally:
             process.kill()
@@ -134,7 +140,7 @@ async def test_its_files_are_private_and_outlast_it(site):
         assert database.execute("PRAGMA journal_mode").fetchone() == ("wal",)
 
 
-async def test_a_dead_server_is_restarted_once_its_port_is_free(site, caplog):
+async def test_a_dead_server_is_restarted_once_its_port_is_free(site, binary, caplog):
     async with site.serve() as address:
         run = await start_run(address)
         first = site.server()
@@ -142,7 +148,7 @@ async def test_a_dead_server_is_restarted_once_its_port_is_free(site, caplog):
         eventually(lambda: is_dead(first))  # Blocks the loop, so the restart cannot take the port first.
         with listen("127.0.0.1", site.port, "--port"):
             await asyncio.to_thread(eventually, lambda: f"Port {site.port} is in use" in caplog.text)
-        await asyncio.to_thread(eventually, lambda: accepts(site.port))
+        await asyncio.to_thread(eventually, lambda: answers(binary, site.port))
         assert await stored_run(address) == run
         second = site.server()
     assert is_dead(second)

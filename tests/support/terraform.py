@@ -18,7 +18,7 @@ class Configuration:
     def __init__(self, project, folder, files, *, git=True):
         self.project, self.folder = project, folder / unique("repository")
         self.folder.mkdir()
-        self.git = git and Repository(self.folder)
+        self.git = git
         self.write(files)
         url = f"file://{self.folder}" if git else str(self.folder)
         self.repository = project.post(
@@ -30,7 +30,7 @@ class Configuration:
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             (self.folder / name).write_text(text)
         if self.git:
-            self.git.commit({})
+            Repository(self.folder).commit({})
 
     def template(self, app="tofu", *, ask=False, workspace=None, group=None, arguments=None, options=None, **fields):
         if workspace:
