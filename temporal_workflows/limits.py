@@ -28,6 +28,7 @@ PROJECT_FILE_VALUES = 500_000
 PROJECT_FILE_DEPTH = 128
 PLAN_BYTES = 32 * MB
 LOG_BYTES = 1024 * MB
+GIT_STALL_SECONDS = 60
 
 APPROVERS = 200
 # A full quorum with the longest comments still fits in a node's result.

@@ -115,17 +115,21 @@ class Session:
         stdout_file: Path | None = None,
         private: Path | None = None,
         success: Sequence[int] | None = (0,),
+        fetches: bool = False,
     ) -> int:
         """Run a command with its output in the log, and return its exit code.
 
         An exit code outside `success` fails the job. `env` replaces the session's, and `banner` is a line
         for the log. With `stdout_file`, only the standard error is logged. `private` is as in `Command`.
+        A command that `fetches` with git fails when that stalls.
         """
         entry, tries = self.recall(name), 0
         while not entry:
             if (tries := tries + 1) > _HANDOVER_TRIES:
                 raise JobFailed("The task could not be started: no supervisor process could be made.")
             command = self._command(name, argv, cwd, self.env if env is None else env, banner, stdout_file, private)
+            if fetches:
+                command = command._replace(git_stall_seconds=limits.GIT_STALL_SECONDS)
             _check_sizes(command)
             await self.machine.supervisors.run(command, self.workdir.journal)
             self.workdir.read_journal()
@@ -202,6 +206,8 @@ def _exit_code(program: str, entry: Mapping[str, Any], success: Sequence[int] | 
     code: int | None = entry["code"]
     if entry["cut"] == "timeout":
         raise JobFailed("The task ran past its timeout, and was ended.", "timeout", code)
+    if entry["cut"] == "stalled":
+        raise JobFailed(f"The git remote does not answer: nothing came for {limits.GIT_STALL_SECONDS} seconds.")
     if entry["cut"] or code is None:
         raise JobFailed("The task was stopped.", "failed", code)
     if success is not None and code not in success:

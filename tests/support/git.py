@@ -5,6 +5,7 @@ import os
 import ssl
 import subprocess
 import threading
+import time
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -94,6 +95,7 @@ class GitHost(ThreadingHTTPServer):
     """Serves the repositories under `root` with `git http-backend`. Clear `open` to make requests wait."""
 
     login, password = "deploy", "t0ken with $pace, 'quote' & %41:@"
+    bytes_per_second = None
 
     def __init__(self, root, authority):
         super().__init__(("127.0.0.1", 0), _Backend)
@@ -136,7 +138,11 @@ class _Backend(BaseHTTPRequestHandler):
         head, _, content = answer.partition(b"\r\n\r\n")
         status = head.split()[1] if head.startswith(b"Status:") else b"200"
         host.bytes_sent += len(content)
-        self.wfile.write(b"HTTP/1.0 %s -\r\nContent-Length: %d\r\n%s\r\n\r\n%s" % (status, len(content), head, content))
+        self.wfile.write(b"HTTP/1.0 %s -\r\nContent-Length: %d\r\n%s\r\n\r\n" % (status, len(content), head))
+        while content and host.bytes_per_second:
+            content = content[self.wfile.write(content[: host.bytes_per_second // 10]) :]
+            time.sleep(0.1)
+        self.wfile.write(content)
 
     do_POST = do_GET
 

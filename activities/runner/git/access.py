@@ -14,7 +14,7 @@ _SETTINGS = (
     # Nothing may go on in the background while the repository is copied.
     ("gc.auto", "0"),
     ("maintenance.auto", "false"),
-    # A server that has gone silent must not hold a task without a timeout for ever.
+    # For a system on which the supervisor cannot see whether git makes progress.
     ("http.lowSpeedLimit", "1"),
     ("http.lowSpeedTime", "300"),
 )

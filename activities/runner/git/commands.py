@@ -39,6 +39,7 @@ class Git:
             stdout_file=output,
             install_hint="Install the git package of its system.",
             success=None,
+            fetches=True,
         )
         if code and failure:
             raise GitFailed(f"{failure} Git gives the cause in the task's log.")

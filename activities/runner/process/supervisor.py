@@ -11,6 +11,7 @@ from typing import NamedTuple
 from activities.runner.isolation.policy import Sandbox
 from activities.runner.process import journal
 from activities.runner.process.output import LogWriter
+from activities.runner.process.progress import GitWatch
 from activities.runner.process.signals import creation_time, descendants, signal_once
 
 _STOP_CHECK_SECONDS = 0.1
@@ -38,6 +39,8 @@ class Command(NamedTuple):
     """The parts of the runner's directory that it may use. None runs it without isolation."""
     private: str | None
     """An empty folder elsewhere, in which no other task may see what it puts."""
+    git_stall_seconds: float | None = None
+    """It is stopped once a git that it runs has made no progress for this long."""
 
 
 class Supervision:
@@ -50,6 +53,7 @@ class Supervision:
         self._kill_at = 0.0
         self._exit_code: int | None = None
         self._has_children = True
+        self._git = GitWatch(command.git_stall_seconds) if command.git_stall_seconds else None
 
     def run(self) -> int | None:
         """Returns the output pipe if background processes still hold it."""
@@ -150,6 +154,8 @@ class Supervision:
     def _reason_to_stop(self) -> str | None:
         if self._requested(journal.STOP):
             return "stopped"
+        if self._git and self._git.has_stalled():
+            return "stalled"
         return "timeout" if self._command.deadline and time.time() >= self._command.deadline else None
 
     def _requested(self, what: str) -> bool:

@@ -48,9 +48,17 @@ class Commands:
 
     async def _finish(self, name: str, program: str, argv: list[str], cwd: Path, env: Mapping[str, str]) -> None:
         sockets = self._socket_folder(name)
+        fetches = program == "ansible-galaxy"
         try:
             code = await self._session.run(
-                name, argv, cwd=cwd, env=env, install_hint=INSTALL_ANSIBLE, private=sockets, success=None
+                name,
+                argv,
+                cwd=cwd,
+                env=env,
+                install_hint=INSTALL_ANSIBLE,
+                private=sockets,
+                success=None,
+                fetches=fetches,
             )
         except JobFailed:
             await _remove(sockets)

@@ -45,7 +45,13 @@ class Commands:
         argv, cwd = [*self._prefix, *arguments], self.settings.unit
         try:
             return await self._session.run(
-                name, argv, cwd=cwd, env=env, success=success, install_hint=install_hint(self._app)
+                name,
+                argv,
+                cwd=cwd,
+                env=env,
+                success=success,
+                install_hint=install_hint(self._app),
+                fetches=name == "init",
             )
         except JobFailed as failed:
             if failed.reason == "failed" and self.settings.refusal_file.exists():
