@@ -84,6 +84,9 @@ class Job(BaseModel):
     """The answer to a plan, once there is one."""
     deadline: float | None = None
     stop_grace_seconds: int = 15
+    max_memory_mb: int | None = None
+    max_cpus: float | None = None
+    max_disk_mb: int | None = None
     unisolated: bool = False
 
     def secrets(self) -> list[str]:

@@ -14,7 +14,7 @@ from activities.runner.job import Job, Verdict
 from temporal_workflows.findings import Finding
 from temporal_workflows.wire import GitBranch, Id
 
-VERSION = 2
+VERSION = 3
 """Raise it with any change here or in `job.py` that the other side must not ignore."""
 VERSION_HEADER, STATION_HEADER = "Signalbox-Runner-Protocol", "Signalbox-Station"
 MOST_JOBS = 10_000

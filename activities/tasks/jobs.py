@@ -97,6 +97,9 @@ class _Description:
             confirmed=task.confirmed,
             deadline=task.timeout_seconds and task.start.timestamp() + task.timeout_seconds,
             stop_grace_seconds=template.grace_seconds,
+            max_memory_mb=template.max_memory_mb,
+            max_cpus=template.max_cpus,
+            max_disk_mb=template.max_disk_mb,
             unisolated=template.unisolated,
         )
         self._add_variables(job)

@@ -34,7 +34,8 @@ _SCRIPT_APPS = ("bash", "python", "powershell")
 _TERRAFORM_PARAMS = ("plan", "destroy", "auto_approve", "upgrade", "reconfigure")
 # Semaphore's forms send these for every app.
 _HARMLESS_PARAMS = ("debug_level", "diff")
-_UNKNOWN_TO_SEMAPHORE = ("script", "workflow_only", "stop_grace_seconds", "unisolated")
+_CAPS = ("max_memory_mb", "max_cpus", "max_disk_mb")
+_UNKNOWN_TO_SEMAPHORE = ("script", "workflow_only", "stop_grace_seconds", "unisolated", *_CAPS)
 
 
 class View(Resource):
@@ -111,6 +112,9 @@ class Template(Resource):
         default=False, description="Its tasks run outside the isolation. Only an admin may set it."
     )
     stop_grace_seconds: Annotated[int, Field(ge=0, le=86_400)] | None = None
+    max_memory_mb: Annotated[int, Field(ge=16, le=LARGEST_ID)] | None = None
+    max_cpus: Annotated[float, Field(ge=0.01, le=4096)] | None = None
+    max_disk_mb: Annotated[int, Field(ge=1, le=LARGEST_ID)] | None = None
 
     @classmethod
     def updated(cls, stored: Mapping[str, Any], sent: Mapping[str, Any]) -> dict[str, Any]:

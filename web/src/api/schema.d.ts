@@ -4864,6 +4864,12 @@ export interface components {
             unisolated?: boolean;
             /** Stop Grace Seconds */
             stop_grace_seconds?: number | null;
+            /** Max Memory Mb */
+            max_memory_mb?: number | null;
+            /** Max Cpus */
+            max_cpus?: number | null;
+            /** Max Disk Mb */
+            max_disk_mb?: number | null;
             /**
              * Environment Id
              * @description The first of `environment_ids`.
@@ -5661,6 +5667,21 @@ export interface components {
              * @default null
              */
             stop_grace_seconds?: number | null;
+            /**
+             * Max Memory Mb
+             * @default null
+             */
+            max_memory_mb?: number | null;
+            /**
+             * Max Cpus
+             * @default null
+             */
+            max_cpus?: number | null;
+            /**
+             * Max Disk Mb
+             * @default null
+             */
+            max_disk_mb?: number | null;
         };
         /** Timing */
         Timing: {

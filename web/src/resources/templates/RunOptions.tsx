@@ -109,6 +109,13 @@ export function Advanced({ form }: { form: Form<Draft> }) {
         placeholder={appOf(form.values).terraform ? "600" : "15"}
         {...form.count("stop_grace_seconds")}
       />
+      <Input.Wrapper label="Caps on each task" description="A task that passes its memory or disk cap is ended.">
+        <SimpleGrid cols={{ base: 1, xs: 3 }} mt="xs">
+          <NumberInput label="Memory in MB" placeholder="No cap" {...form.count("max_memory_mb")} />
+          <NumberInput label="Processors" placeholder="No cap" {...form.count("max_cpus")} allowDecimal />
+          <NumberInput label="Disk in MB" placeholder="No cap" {...form.count("max_disk_mb")} />
+        </SimpleGrid>
+      </Input.Wrapper>
       <Checkbox label="Let its tasks run at the same time" {...form.flag("allow_parallel_tasks")} />
       {(isAdmin || form.values.unisolated) && (
         <Checkbox
