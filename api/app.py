@@ -42,6 +42,7 @@ from api.routes import (
     workflows,
 )
 from api.site import Site
+from api.unknown_input import refuse_unknown_input
 from store.database import Database
 
 # Matched in this order, so the busiest come first.
@@ -74,6 +75,8 @@ _ROUTERS = (
     users.router,
     server.router,
 )
+_ROUTES = [route for router in _ROUTERS for route in router.routes]
+refuse_unknown_input(_ROUTES)
 
 
 def create_app(db: Database, site: Site, web_dir: Path | None = None) -> FastAPI:
@@ -98,7 +101,7 @@ def create_app(db: Database, site: Site, web_dir: Path | None = None) -> FastAPI
     app.add_middleware(RequestMetrics)
     answer_errors(app)
     # `include_router` would build each route a second time, and add a level to every match.
-    app.routes.extend(route for router in _ROUTERS for route in router.routes)
+    app.routes.extend(_ROUTES)
     generate = app.openapi
     app.openapi = cache(lambda: complete(generate(), app.routes))  # type: ignore[method-assign]
     return app

@@ -10,6 +10,7 @@ from fastapi import Depends, Request
 from pydantic import BaseModel
 from starlette.requests import ClientDisconnect
 
+from api.unknown_fields import unknown_fields
 from temporal_workflows import limits
 from temporal_workflows.errors import Invalid, TooLarge
 from temporal_workflows.values.json_values import kilobytes, parse_json, type_name
@@ -26,6 +27,8 @@ class Body:
     """What the OpenAPI document shows."""
     convert: Callable[[Sent], Any]
     optional: bool = False
+    checks_fields: bool = True
+    """False where `convert` reports unknown fields itself."""
 
     async def __call__(self, request: Request) -> Any:
         data = await receive(request, limits.BODY_BYTES)
@@ -37,12 +40,17 @@ class Body:
             raise Invalid("A JSON body is required.")
         if sent is not None and not isinstance(sent, dict):
             raise Invalid(f"The request body must be a JSON object, and is {type_name(sent)}.")
-        return self.convert(sent or {})
+        sent = sent or {}
+        if self.checks_fields and (unknown := unknown_fields(self.model, sent)):
+            raise Invalid(" ".join(unknown))
+        if self.model.model_config.get("extra") == "forbid":
+            sent.pop("project_id", None)  # Semaphore's clients add it to any body.
+        return self.convert(sent)
 
 
-def body(model: type[BaseModel], convert: Callable[[Sent], Any] | None = None, *, optional: bool = False) -> Any:
+def body(model: type[BaseModel], convert: Callable[[Sent], Any] | None = None, **options: bool) -> Any:
     """The body as `model`, or as `convert` makes it. `dict` leaves it to the store to complete and check."""
-    return Depends(Body(model, convert or model.model_validate, optional))
+    return Depends(Body(model, convert or model.model_validate, **options))
 
 
 def check_ids(sent: Mapping[str, Any], *, required: bool = False, **from_url: int) -> None:

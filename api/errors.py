@@ -43,6 +43,8 @@ def refusal(status: int, message: str, headers: Mapping[str, str] | None = None,
 
 
 def explain_all(faults: Sequence[ErrorDetails]) -> str:
+    # A misspelt field is often the cause of the others.
+    faults = sorted(faults, key=lambda fault: fault["type"] != "extra_forbidden")
     more = f" There are {len(faults)} problems in all." if len(faults) > _FAULTS_NAMED else ""
     return " ".join(map(explain, faults[:_FAULTS_NAMED])) + more
 

@@ -22,7 +22,7 @@ _SCHEMES = {
 
 
 def complete(document: dict[str, Any], routes: Sequence[BaseRoute]) -> dict[str, Any]:
-    bodies = dict(_bodies(routes))
+    bodies = dict(bodies_of(routes))
     models: list[type[BaseModel]] = [Refusal, *(body.model for body in bodies.values())]
     references, definitions = models_json_schema(
         [(model, "validation") for model in models], ref_template="#/components/schemas/{model}"
@@ -43,7 +43,7 @@ def complete(document: dict[str, Any], routes: Sequence[BaseRoute]) -> dict[str,
     return document | {"components": components, "security": [{name: []} for name in _SCHEMES]}
 
 
-def _bodies(routes: Sequence[BaseRoute]) -> Iterator[tuple[tuple[str, str], Body]]:
+def bodies_of(routes: Sequence[BaseRoute]) -> Iterator[tuple[tuple[str, str], Body]]:
     for route in (route for route in routes if isinstance(route, APIRoute)):
         for dependency in route.dependant.dependencies:
             if isinstance(dependency.call, Body):

@@ -28,8 +28,9 @@ class Page:
 async def _page(
     limit: Annotated[int, Query(ge=1, le=LARGEST_ID, description="At most 1,000; 200 for /last.")] = LONGEST_LIST,
     before: Annotated[int | None, Query(ge=1, le=LARGEST_ID, description="Only lower ids.")] = None,
+    count: Annotated[int, Query(ge=1, le=LARGEST_ID, description="Semaphore's name for `limit`.")] = LONGEST_LIST,
 ) -> Page:
-    return Page(min(limit, LONGEST_LIST), before)
+    return Page(min(limit, count, LONGEST_LIST), before)
 
 
 async def _last_page(page: Annotated[Page, Depends(_page)]) -> Page:

@@ -4,6 +4,7 @@ from pydantic import Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from api.bodies import Sent
+from api.unknown_fields import unknown_fields
 from temporal_workflows.graph.model import Problem, Workflow
 from temporal_workflows.graph.validation import refuse_errors
 from temporal_workflows.wire import OptionalId, explain
@@ -16,10 +17,12 @@ class WorkflowBody(Workflow):
 
 
 def workflow_or_problems(sent: Sent) -> WorkflowBody | list[Problem]:
+    unknown = [Problem(message=message) for message in unknown_fields(WorkflowBody, sent)]
     try:
-        return WorkflowBody.model_validate(sent)
+        workflow = WorkflowBody.model_validate(sent)
     except ValidationError as invalid:
-        return [_problem(sent, fault) for fault in invalid.errors(include_url=False)]
+        return unknown + [_problem(sent, fault) for fault in invalid.errors(include_url=False)]
+    return unknown or workflow
 
 
 def workflow_or_refusal(sent: Sent) -> WorkflowBody:

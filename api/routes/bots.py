@@ -1,6 +1,5 @@
 """Bots. Whoever holds one's secret decides in other people's names, so they are managed as members are."""
 
-from datetime import datetime
 from typing import Annotated
 
 from fastapi import Response
@@ -10,23 +9,13 @@ from api.access import MayManageUsers, Member
 from api.answers import PROJECT, new_router, show
 from api.bodies import body
 from api.parameters import PathId
-from api.views.base import Shown
+from api.views.people import ShownBot
 from store.people import bots
 from store.transaction import Row, Tx
 
 router = new_router(f"{PROJECT}/bots", "bots")
 
 SentBot = Annotated[bots.Bot, body(bots.Bot)]
-
-
-class ShownBot(Shown):
-    id: int
-    project_id: int
-    name: str
-    users: list[str]
-    created: datetime
-    created_by: str | None = None
-    used: datetime | None = Field(default=None, description="When it last passed on a decision.")
 
 
 class NewBot(ShownBot):

@@ -1,9 +1,10 @@
 """The five calls of every plain resource."""
 
+from collections.abc import Callable
 from types import GenericAlias
-from typing import Annotated
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Depends, Query, Response
 
 from api.access import Caller, MayManageResources, Member
 from api.answers import PROJECT, created, new_router, show
@@ -14,11 +15,37 @@ from api.views.triggers import ShownIntegration, ShownSchedule
 from store.resources import crud
 from store.resources.base import Resource
 from store.resources.catalog import MODELS
+from store.resources.sources import WORKSPACE_TYPES
+from store.resources.templates import TERRAFORM_FAMILY, App
 from store.transaction import Tx
 from store.triggers.schedule import NewSchedule
 
+Filter = Callable[[dict[str, Any]], bool]
+"""Whether a list has the resource with this spec."""
 
-def _crud_router(path: str, shown: type[views.Stored], new: type[Resource] | None = None) -> APIRouter:
+
+async def _no_filter() -> Filter:
+    return lambda _: True
+
+
+async def _template_filter(app: App | None = None) -> Filter:
+    return lambda spec: app in (None, spec["app"])
+
+
+async def _key_filter(wanted: Annotated[str | None, Query(alias="Key type")] = None) -> Filter:
+    return lambda spec: wanted in (None, spec["type"])
+
+
+async def _inventory_filter(app: App | None = None, template_id: int | None = None) -> Filter:
+    def suits(spec: dict[str, Any]) -> bool:
+        return app is None or (app in TERRAFORM_FAMILY) == (spec["type"] in WORKSPACE_TYPES)
+
+    return lambda spec: suits(spec) and template_id in (None, spec["template_id"])
+
+
+def _crud_router(
+    path: str, shown: type[views.Stored], new: type[Resource] | None = None, filters: Callable[..., Any] = _no_filter
+) -> APIRouter:
     """`new` is the model of a creation, where that is stricter."""
     router = new_router(f"{PROJECT}/{path}", path)
     kind, model = shown.kind, MODELS[shown.kind]
@@ -27,11 +54,12 @@ def _crud_router(path: str, shown: type[views.Stored], new: type[Resource] | Non
         return shown.of(tx, caller, crud.get(tx, caller.project_id, kind, resource_id))
 
     @router.get("", name=f"list_{path}", response_model=GenericAlias(list, shown))
-    async def list_all(caller: Member, ordered: Ordered) -> Response:
-        return await show(
-            caller,
-            lambda tx: ordered(shown.of(tx, caller, row) for row in crud.all_of(tx, caller.project_id, kind)),
-        )
+    async def list_all(caller: Member, ordered: Ordered, wanted: Annotated[Filter, Depends(filters)]) -> Response:
+        def listed(tx: Tx) -> list[views.Stored]:
+            found = crud.all_of(tx, caller.project_id, kind)
+            return ordered(shown.of(tx, caller, row) for row in found if wanted(row.spec))
+
+        return await show(caller, listed)
 
     @router.post("", name=f"create_{kind}", status_code=201, response_model=shown)
     async def create(caller: MayManageResources, resource: Annotated[Resource, body(new or model)]) -> Response:
@@ -68,10 +96,10 @@ async def list_templates_of_view(caller: Member, view_id: PathId, ordered: Order
 
 
 routers = (
-    _crud_router("templates", views.ShownTemplate),
-    _crud_router("keys", views.ShownKey),
+    _crud_router("templates", views.ShownTemplate, filters=_template_filter),
+    _crud_router("keys", views.ShownKey, filters=_key_filter),
     _crud_router("repositories", views.ShownRepository),
-    _crud_router("inventory", views.ShownInventory),
+    _crud_router("inventory", views.ShownInventory, filters=_inventory_filter),
     _crud_router("environment", views.ShownEnvironment),
     _crud_router("views", views.ShownView),
     _crud_router("channels", views.ShownChannel),

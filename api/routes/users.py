@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import Response
+from fastapi import Query, Response
 from pydantic import Field
 
 from api import password_login, passwords
@@ -15,6 +15,8 @@ from store.people import users
 from temporal_workflows.wire import Wire, empty_means
 
 router = new_router("/api", "users")
+
+Search = Annotated[str, Query(description="Only users whose username contains it.")]
 
 
 class NewPassword(Wire):
@@ -35,8 +37,9 @@ async def get_current_user(caller: AnyUser) -> people.CurrentUser:
 
 
 @router.get("/users")
-async def list_users(caller: AnyUser, ordered: Ordered) -> list[people.ShownUser]:
-    return ordered(people.user(caller, row) for row in await caller.db.read(users.everyone))
+async def list_users(caller: AnyUser, ordered: Ordered, s: Search = "") -> list[people.ShownUser]:
+    found = [row for row in await caller.db.read(users.everyone) if s.casefold() in row.username.casefold()]
+    return ordered(people.user(caller, row) for row in found)
 
 
 @router.post("/users", status_code=201)

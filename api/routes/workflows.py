@@ -16,8 +16,8 @@ from temporal_workflows.graph.model import Problem
 
 router = new_router(f"{PROJECT}/workflows", "workflows")
 
-Saved = Annotated[WorkflowBody, body(WorkflowBody, workflow_or_refusal)]
-Draft = Annotated[WorkflowBody | list[Problem], body(WorkflowBody, workflow_or_problems)]
+Saved = Annotated[WorkflowBody, body(WorkflowBody, workflow_or_refusal, checks_fields=False)]
+Draft = Annotated[WorkflowBody | list[Problem], body(WorkflowBody, workflow_or_problems, checks_fields=False)]
 
 
 @router.get("", response_model=list[views.ShownWorkflow])

@@ -65,6 +65,16 @@ class OwnRole(Shown):
     roles: list[RoleDefinition]
 
 
+class ShownBot(Shown):
+    id: int
+    project_id: int
+    name: str
+    users: list[str]
+    created: datetime
+    created_by: str | None = None
+    used: datetime | None = Field(default=None, description="When it last passed on a decision.")
+
+
 class Event(Shown):
     id: int
     created: datetime

@@ -67,9 +67,10 @@ def _start_once(api: Api, path: str, body: Json, key: str | None = None) -> Any:
     if key is not None and not (key.isascii() and key.isprintable() and key.strip()):
         raise Invalid("An idempotency key is printable ASCII, and not empty.")
     headers = {"Idempotency-Key": key.strip() if key else str(uuid.uuid4())}
+    # Without `wait`, the start of a `sync` workflow would answer only at its end.
+    params = {"wait": 0} if path.endswith("/runs") else {}
     try:
-        # Without `wait`, the start of a `sync` workflow would answer only at its end.
-        return Patience().call(lambda: api.post(path, body, headers=headers, params={"wait": 0}))
+        return Patience().call(lambda: api.post(path, body, headers=headers, params=params))
     except Unreachable as error:
         raise Unreachable(f"{error} It may have started: look at `signalbox runs` before you try again.") from error
 

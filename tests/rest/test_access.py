@@ -105,18 +105,25 @@ def test_an_id_of_another_project_never_resolves_in_a_url(admin, project, projec
     other, ids = foreign
     before = contents(other)
     own_workflow = project.workflow({"gate": APPROVAL})
+    # By the last word of the path.
+    bodies = {
+        "workflows": {**graph({"gate": APPROVAL}), "id": ids["workflows"]},
+        "approvals": {"status": "approved"},
+        "rerun": {"mode": "all"},
+        "users": {"role": "owner"},
+        "bots": {"name": "b", "users": ["admin"]},
+        "active": {"active": False},
+        "matchers": {"key": "k"},
+        "values": {"variable": "v"},
+    }
     for method, template in project_routes:
         tail = template.removeprefix(PROJECT)
         # A run or a revision is also tried under a workflow that is this project's.
         for chosen in [ids] + [ids | {"workflows": own_workflow}] * (tail.count("{") > 1):
             path, count = re.subn(r"(\w+)/\{\w+\}", lambda m, chosen=chosen: f"{m[1]}/{chosen[m[1]]}", tail)
-            body = {**graph({"gate": APPROVAL}), "status": "approved", "role": "owner", "project_id": project.id}
-            body |= {"users": ["admin"]} if "bots" in path else {}
-            body |= {"active": False, "key": "k", "variable": "v"}
+            body = bodies.get(re.findall("[a-z_]+", path or "none")[-1], {}) if method != "DELETE" else {}
             if count:
-                body |= {"id": ids["workflows"]} if "workflows" in path else {}
-                body = {"mode": "all"} if path.endswith("/rerun") else body
-                refused(project.request(method, path, body), 404)
+                refused(project.request(method, path, {**body, "project_id": project.id}), 404)
     assert contents(other) == before
 
 

@@ -16,12 +16,12 @@ RESOURCES = {
 @pytest.mark.parametrize("path", RESOURCES)
 def test_create_read_update_delete(project, path):
     sent = RESOURCES[path]
-    response = project.request("POST", f"{path}/", {**sent, "unknown": 1})
+    response = project.request("POST", f"{path}/", sent)
     made = response.json()
     one = f"{path}/{made['id']}"
     assert response.status_code == 201
     assert made.items() >= {**sent, "project_id": project.id}.items()
-    assert "unknown" not in made and None not in made.values()
+    assert None not in made.values()
     assert project.get(path) == [project.get(one)] == [made]
     edited = {**made, next(iter(sent)): "renamed"}
     for field in ("id", "project_id"):

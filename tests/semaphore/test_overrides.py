@@ -37,10 +37,11 @@ def template_of(project, hosts, tmp_path):
     repository = project.post("/repositories", {"name": "r", "git_url": str(tmp_path / "none"), "git_branch": "main"})
 
     def make(app, flags=(), **options):
-        allowed = dict.fromkeys(flags, True)
+        own = {flag: True for flag in flags if flag.endswith("_in_task")}
+        options |= {flag: True for flag in flags if flag not in own}
         source = {"app": app, "playbook": "main", "repository_id": repository["id"]}
         inventory = hosts["own"] if app == "ansible" else None
-        return project.template(**source, **allowed, inventory_id=inventory, task_params=allowed | options)
+        return project.template(**source, **own, inventory_id=inventory, task_params=options)
 
     return make
 

@@ -6102,6 +6102,8 @@ export interface operations {
                 limit?: number;
                 /** @description Only lower ids. */
                 before?: number | null;
+                /** @description Semaphore's name for `limit`. */
+                count?: number;
             };
             header?: never;
             path: {
@@ -6395,6 +6397,8 @@ export interface operations {
                 limit?: number;
                 /** @description Only lower ids. */
                 before?: number | null;
+                /** @description Semaphore's name for `limit`. */
+                count?: number;
             };
             header?: never;
             path: {
@@ -6469,6 +6473,8 @@ export interface operations {
                 limit?: number;
                 /** @description Only lower ids. */
                 before?: number | null;
+                /** @description Semaphore's name for `limit`. */
+                count?: number;
             };
             header?: never;
             path: {
@@ -6506,6 +6512,8 @@ export interface operations {
                 limit?: number;
                 /** @description Only lower ids. */
                 before?: number | null;
+                /** @description Semaphore's name for `limit`. */
+                count?: number;
             };
             header?: never;
             path: {
@@ -6544,6 +6552,8 @@ export interface operations {
                 limit?: number;
                 /** @description Only lower ids. */
                 before?: number | null;
+                /** @description Semaphore's name for `limit`. */
+                count?: number;
             };
             header?: never;
             path: {
@@ -7534,6 +7544,8 @@ export interface operations {
                 limit?: number;
                 /** @description Only lower ids. */
                 before?: number | null;
+                /** @description Semaphore's name for `limit`. */
+                count?: number;
             };
             header?: never;
             path: {
@@ -7572,6 +7584,8 @@ export interface operations {
                 limit?: number;
                 /** @description Only lower ids. */
                 before?: number | null;
+                /** @description Semaphore's name for `limit`. */
+                count?: number;
             };
             header?: never;
             path: {
@@ -8129,6 +8143,7 @@ export interface operations {
                 /** @description A field of the listed objects. */
                 sort?: string;
                 order?: "asc" | "desc" | "";
+                app?: ("ansible" | "terraform" | "tofu" | "terragrunt" | "bash" | "python" | "powershell" | "pulumi") | null;
             };
             header?: never;
             path: {
@@ -8295,6 +8310,7 @@ export interface operations {
                 /** @description A field of the listed objects. */
                 sort?: string;
                 order?: "asc" | "desc" | "";
+                "Key type"?: string | null;
             };
             header?: never;
             path: {
@@ -8627,6 +8643,8 @@ export interface operations {
                 /** @description A field of the listed objects. */
                 sort?: string;
                 order?: "asc" | "desc" | "";
+                app?: ("ansible" | "terraform" | "tofu" | "terragrunt" | "bash" | "python" | "powershell" | "pulumi") | null;
+                template_id?: number | null;
             };
             header?: never;
             path: {
@@ -10256,6 +10274,8 @@ export interface operations {
                 limit?: number;
                 /** @description Only lower ids. */
                 before?: number | null;
+                /** @description Semaphore's name for `limit`. */
+                count?: number;
             };
             header?: never;
             path?: never;
@@ -10290,6 +10310,8 @@ export interface operations {
                 limit?: number;
                 /** @description Only lower ids. */
                 before?: number | null;
+                /** @description Semaphore's name for `limit`. */
+                count?: number;
             };
             header?: never;
             path?: never;
@@ -10324,6 +10346,8 @@ export interface operations {
                 limit?: number;
                 /** @description Only lower ids. */
                 before?: number | null;
+                /** @description Semaphore's name for `limit`. */
+                count?: number;
             };
             header?: never;
             path: {
@@ -10360,6 +10384,8 @@ export interface operations {
                 limit?: number;
                 /** @description Only lower ids. */
                 before?: number | null;
+                /** @description Semaphore's name for `limit`. */
+                count?: number;
             };
             header?: never;
             path: {
@@ -11054,6 +11080,8 @@ export interface operations {
                 limit?: number;
                 /** @description Only lower ids. */
                 before?: number | null;
+                /** @description Semaphore's name for `limit`. */
+                count?: number;
             };
             header?: never;
             path?: never;
@@ -11156,6 +11184,8 @@ export interface operations {
                 limit?: number;
                 /** @description Only lower ids. */
                 before?: number | null;
+                /** @description Semaphore's name for `limit`. */
+                count?: number;
             };
             header?: never;
             path: {
@@ -11575,6 +11605,8 @@ export interface operations {
     list_users_api_users_get: {
         parameters: {
             query?: {
+                /** @description Only users whose username contains it. */
+                s?: string;
                 /** @description A field of the listed objects. */
                 sort?: string;
                 order?: "asc" | "desc" | "";
