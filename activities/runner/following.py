@@ -5,14 +5,13 @@ import logging
 from collections.abc import Callable, Iterable
 
 from activities.log_context import logging_about
-from activities.runner.job import Disowned, Job, LogPart, Reporter, Verdict
+from activities.runner.job import Disowned, Job, Reporter
 from activities.runner.protocol import Order, Stop
 from activities.runner.runner import Runner
 
 logger = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 1
-_LOST = Verdict(reason="lost", message="The task is lost: its files on the runner are gone. It is not run again.")
 
 
 class Follower:
@@ -63,10 +62,9 @@ class Follower:
         logging_about(run_id=order.run_id, task_id=order.task_id)
         reporter, ended = self._reporter(order), True
         try:
-            if order.received and job.key not in self._runner.job_keys():
-                await reporter.finish(_LOST, LogPart(0, b""))
-            else:
-                ended = await self._runner.run(job, reporter)
+            if not job.received:
+                await reporter.acknowledge()
+            ended = await self._runner.run(job, reporter)
         except Disowned:
             self.discard([job.key])
             return

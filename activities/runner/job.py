@@ -48,6 +48,8 @@ class JobVault(BaseModel):
 class Job(BaseModel):
     key: str
     """Names the job's directory. A job is launched at most once under its key."""
+    received: bool = False
+    """The runner has had it before. It may then have been launched, unless its files prove otherwise."""
     log_offset: int = 0
     """How much of the log file has been reported already."""
     refusal: str | None = None
@@ -158,6 +160,9 @@ class LogPart:
 
 class Reporter(Protocol):
     """The runner's way back to the store. Every call can be repeated."""
+
+    async def acknowledge(self) -> None:
+        """Returns once the job would come back as `received`. Nothing of it is launched before."""
 
     async def log(self, part: LogPart) -> None: ...
 

@@ -58,8 +58,6 @@ class Order(BaseModel):
     stop: Stop | None
     job: Job | None
     """None if the runner follows it already."""
-    received: bool = False
-    """The station has had this job. If its files are not there, it may have been launched all the same."""
 
 
 class Orders(BaseModel):

@@ -12,10 +12,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
+from activities.runner import old_layout
+from activities.runner.apps import APPS
 from activities.runner.isolation.choice import Wish, choose_policy
 from activities.runner.job import AwaitingConfirmation, Job, LogPart, Reporter, Verdict
 from activities.runner.process.pool import Supervisors
-from activities.runner.session import Machine, Session, end_survivors
+from activities.runner.session import FILES_GONE, Machine, Session, end_survivors
 from activities.runner.ssh import known_hosts, known_hosts_in
 from activities.runner.verdicts import judge
 from activities.runner.workdir import Workdir, remove
@@ -44,12 +46,18 @@ class Runner:
         policy = choose_policy(isolation, directory, hidden, read_only)
         self.isolation = policy.means
         self._machine = Machine(directory, env, Supervisors(policy), policy)
-        # It is kept with the journals. Without them, no earlier claim can be taken for a fresh one.
-        self.name = _name_of(self._jobs, "runner")
+        old_layout.migrate(self._jobs)
+        self.name = _name_of(directory, "runner")
         # Terraform's local state has a name of its own, which goes with it when it is moved or restored.
         self.state_store = _name_of(directory / "terraform", "state")
         for path in self._jobs.glob(f"{_TRIAL}*"):
             remove(path)
+
+    def expect(self, key: str) -> None:
+        """Call it before the job counts as received, so that a crash before its launch does not make it lost."""
+        # On a full disk, the job itself fails with the cause.
+        with suppress(OSError):
+            Workdir(self._jobs / key).expect()
 
     async def run(self, job: Job, reporter: Reporter) -> bool:
         """Returns whether the job has ended. Cancelling detaches: its command goes on, for a later call."""
@@ -73,6 +81,7 @@ class Runner:
         workdir = Workdir(self._jobs / job.key)
         try:
             async with workdir.locked():
+                workdir.make(is_new=True)
                 session = Session(job, workdir, replace(self._machine, directory=workdir.path), cast(Reporter, None))
                 with suppress(FileNotFoundError):
                     shutil.copy(known_hosts_in(self.directory, job.project_id), known_hosts(session))
@@ -83,18 +92,17 @@ class Runner:
     def stop(self, key: str, *, force: bool) -> None:
         Workdir(self._jobs / key).request_stop(force=force)
 
-    def job_keys(self) -> list[str]:
+    def job_keys(self) -> set[str]:
         """Of the jobs that have files here."""
-        return [name for name in os.listdir(self._jobs) if _KEY.fullmatch(name)]
+        return {key for name in os.listdir(self._jobs) if _KEY.fullmatch(key := name.partition(".")[0])}
 
     async def discard(self, key: str) -> None:
         """Stop what is left of a job that nobody waits for, and remove it."""
         workdir = Workdir(self._jobs / key)
         workdir.request_stop(force=False)
         async with workdir.locked():
-            for entry in workdir.entries.values():
-                if entry.get("started") and not entry.get("ended"):
-                    await end_survivors(workdir, entry, signal.SIGTERM, Job(key=key).stop_grace_seconds)
+            if entry := workdir.unended():
+                await end_survivors(workdir, entry, signal.SIGTERM, Job(key=key).stop_grace_seconds)
         await asyncio.to_thread(workdir.delete)
 
     def close(self) -> None:
@@ -103,10 +111,14 @@ class Runner:
     async def _conclude(self, job: Job, workdir: Workdir, reporter: Reporter) -> Verdict | None:
         """None means that the job waits for a confirmation."""
         try:
+            if job.received and not workdir.path.is_dir() and workdir.is_busy():
+                workdir.request_stop(force=False)
             async with workdir.locked():
                 if recorded := workdir.recall("verdict"):
                     await asyncio.to_thread(workdir.scrub)
                     return Verdict(**recorded)
+                if not workdir.make(is_new=not job.received):
+                    return await _give_up(workdir, job)
                 verdict = await judge(session := Session(job, workdir, self._machine, reporter))
                 # No secret is left on disk when the task shows as ended. And a task that failed may have filled
                 # the disk on which its failure is to be stored.
@@ -123,6 +135,13 @@ class Runner:
                 async with workdir.locked():
                     await _put_away(workdir, verdict)
             return verdict
+
+
+async def _give_up(workdir: Workdir, job: Job) -> Verdict:
+    stop_signal = APPS[job.app].stop_signal if job.app in APPS else signal.SIGTERM
+    await end_survivors(workdir, workdir.unended(), stop_signal, job.stop_grace_seconds)
+    await asyncio.to_thread(workdir.scrub)
+    return Verdict(reason="lost", message=FILES_GONE)
 
 
 async def _put_away(workdir: Workdir, verdict: Verdict) -> None:

@@ -25,6 +25,7 @@ from activities.runner.workdir import HOME, Workdir
 from temporal_workflows import limits
 from temporal_workflows.values.json_values import kilobytes
 
+FILES_GONE = "The task is lost: its files on the runner are gone. It is not run again."
 _HANDOVER_TRIES = 3
 
 
@@ -138,6 +139,8 @@ class Session:
         if not entry.get("ended"):
             await end_survivors(self.workdir, entry, self.stop_signal, self.job.stop_grace_seconds)
             raise JobFailed("The task is lost: its process ended without a result. It is not run again.", "lost")
+        if not self.workdir.path.is_dir():
+            raise JobFailed(FILES_GONE, "lost")
         if entry.get("missing") == str(argv[0]):
             raise not_installed(str(argv[0]), install_hint)
         return _exit_code(Path(argv[0]).name, entry, success)

@@ -21,7 +21,7 @@ async def check_out(session: Session, source: Source, name: str = _TEMPLATE_REPO
         return _folder(session, source.url)
     root, step = session.workdir.path / "checkouts" / name, f"checkout:{name}"
     # The runner moves and copies a clone's files itself, so it must never check out where a task has run.
-    if not (facts := session.workdir.sealed(step)):
+    if not (facts := session.recall(step)):
         remote = parse_remote(source.url)
         env = await git_environment(session, name, remote, source.credential)
         commit = await Checkout(Git(session, name, env, remote.scheme == "file"), source, root).make()
@@ -29,7 +29,7 @@ async def check_out(session: Session, source: Source, name: str = _TEMPLATE_REPO
             with reporting():
                 await session.reporter.checked_out(commit.hash, commit.message)
         facts = {"commit_hash": commit.hash, "commit_message": commit.message}
-        session.workdir.seal(step, **facts)
+        session.remember(step, **facts)
     if name == _TEMPLATE_REPOSITORY:
         session.details.update(facts)
     return root

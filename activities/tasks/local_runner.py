@@ -5,7 +5,7 @@ Temporal's side can launch a task twice or leave one running.
 """
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 from activities.links import Links
@@ -31,6 +31,9 @@ class _StoreReporter:
     db: Database
     task_id: int
     run_id: int | None
+
+    async def acknowledge(self) -> None:
+        """The claim has done that."""
 
     async def log(self, part: LogPart) -> None:
         await write_at_last(self.db, logs.append, self.task_id, part.offset, part.data)
@@ -63,6 +66,7 @@ class _StoreReporter:
 class LocalRunner:
     def __init__(self, db: Database, runner: Runner, links: Links, station: Station) -> None:
         self._db, self._links, self._station, self._directory = db, links, station, runner.directory
+        self._runner = runner
         self._claimant = stations.Claimant(station.name, station.state_store, station.capacity)
         self._absences = Absences()
         self._follower = Follower(
@@ -89,8 +93,8 @@ class LocalRunner:
     async def _look(self) -> None:
         """Picks up what an earlier worker left and what another process has queued, and drops what has ended."""
         held = self._follower.held()
-        orders, own = await self._db.write(self._unfinished)
-        self._follower.discard(held - own)
+        orders, ended = await self._db.write(self._unfinished, held)
+        self._follower.discard(ended)
         self._follower.take_up(orders)
         await self._absences.end_unheard_stops(self._db)
 
@@ -100,14 +104,24 @@ class LocalRunner:
         await asyncio.to_thread(caches.drop_projects, self._directory, deleted)
         await asyncio.to_thread(caches.drop_unused_mirrors, self._directory)
 
-    def _unfinished(self, tx: Tx) -> tuple[list[Order], set[str]]:
+    def _unfinished(self, tx: Tx, held: set[str]) -> tuple[list[Order], set[str]]:
         stations.note_contact(tx, None, dict(self._station))
         tx.announce(changes.QUEUE)
         begun = queue.begun_at(tx, self._station.name)
-        return self._orders(tx, queue.resume(tx, begun)), {task.key for task in begun}
+        others = held - {task.key for task in begun}
+        # A claim that was rolled back has left a file, and may be made again at any moment.
+        return self._orders(tx, queue.resume(tx, begun)), others - queue.still_waiting(tx, others)
 
     def _claim(self, tx: Tx) -> list[Order]:
-        return self._orders(tx, queue.claim(tx, self._claimant))
+        claimed = queue.claim(tx, self._claimant)
+        new = {task.key for task in claimed if task.start is None}
+        for key in new:
+            self._runner.expect(key)
+        return self._orders(tx, claimed, new)
 
-    def _orders(self, tx: Tx, tasks: Sequence[Row]) -> list[Order]:
-        return orders_for(tx, tasks, self._links, self._follower.following)
+    def _orders(self, tx: Tx, tasks: Sequence[Row], new: Container[str] = ()) -> list[Order]:
+        orders = orders_for(tx, tasks, self._links, self._follower.following)
+        for order in orders:
+            if order.job:
+                order.job.received = order.key not in new
+        return orders

@@ -44,7 +44,8 @@ def answer_poll(tx: Tx, token: str, poll: Poll, links: Links) -> Orders:
     news = [task for task in queue.resume(tx, begun) if _is_news(task, poll)][:_JOBS_IN_AN_ANSWER]
     orders = orders_for(tx, news, links, poll.following)
     for order in orders:
-        order.received = order.key in received
+        if order.job:
+            order.job.received = order.key in received
     needs = {row.id: needs_of(tx, row.project_id, claimant.runner.tags) for row in _new_checkups(tx, claimant, poll)}
     return Orders(orders=orders, discard=sorted(poll.held - own), checkups=needs, time=tx.now.timestamp())
 
@@ -100,6 +101,10 @@ def receive_findings(tx: Tx, sender: Sender, checkup_id: int, sent: Findings) ->
 def _is_genuine(tx: Tx, sender: Sender) -> bool:
     runner, station = registry.holder(tx, sender.token), stations.named(tx, sender.station)
     return bool(station and station.runner_id == runner.id)
+
+
+def acknowledge(tx: Tx, task: Row) -> None:
+    stations.note_received(tx, task.runner, {each.key for each in queue.begun_at(tx, task.runner)}, {task.key})
 
 
 def log(tx: Tx, task: Row, offset: int, data: bytes) -> None:

@@ -46,6 +46,11 @@ async def poll(request: Request, sender: Runner) -> Response:
     return _answer(await await_orders(request, sender.token, sent))
 
 
+@router.post("/tasks/{task_id}/received")
+async def received(request: Request, sender: Runner, task_id: PathId) -> Response:
+    return await _report(request, sender, task_id, remote_runners.acknowledge)
+
+
 @router.post("/tasks/{task_id}/log")
 async def log(request: Request, sender: Runner, task_id: PathId, offset: Annotated[int, Query(ge=0)]) -> Response:
     return await _report(request, sender, task_id, remote_runners.log, offset, await receive(request, _REPORT_BYTES))

@@ -105,6 +105,10 @@ def begun_at(tx: Tx, station: str) -> Sequence[Row]:
     return tx.all(_OWN_BEGUN, runner=station)
 
 
+def still_waiting(tx: Tx, keys: set[str]) -> set[str]:
+    return set(tx.scalars(select(tasks.c.key).where(status_in("waiting"), tasks.c.key.in_(keys)))) if keys else set()
+
+
 def is_due(tx: Tx, task: Row) -> bool:
     """Whether its runner should be working on it. A paused task goes back to it once it is past its timeout."""
     is_late = task.timeout_seconds and (tx.now - task.start).total_seconds() >= task.timeout_seconds

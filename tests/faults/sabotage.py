@@ -1,14 +1,15 @@
 """A fault put into the processes under test, to show that the suite can fail."""
 
-from activities.runner.process import journal
+from activities.runner.workdir import Workdir
 
 
 def break_attach():
     """A worker or runner that picks a job up forgets what was launched for it, and so launches it again."""
-    open_journal = journal.open_journal
+    locked = Workdir.locked
 
-    def afresh(directory):
-        (directory / journal.JOURNAL).unlink(missing_ok=True)
-        return open_journal(directory)
+    def afresh(workdir):
+        workdir.path.with_suffix(".journal").unlink(missing_ok=True)
+        workdir.expect()
+        return locked(workdir)
 
-    journal.open_journal = afresh
+    Workdir.locked = afresh

@@ -98,10 +98,23 @@ async def test_the_rest_of_the_machine_is_as_it_was_but_signalbox_itself_is_read
     assert (ended.reason, ended.log) == (None, f"for anyone\n{os.geteuid()}\nwritten\n")
 
 
-@pytest.mark.parametrize("name", ["log", "outputs.json", "journal", "stop"])
-async def test_the_runner_follows_no_link_that_a_task_leaves_for_it(machine, name):
-    await machine.run(f"echo started; ln -sf {machine.data}/key ../{name}")
+async def test_the_runner_follows_no_link_that_a_task_leaves_for_it(machine):
+    await machine.run(f"echo started; ln -sf {machine.data}/key ../outputs.json")
     assert (machine.data / "key").read_text() == SECRET
+
+
+async def test_a_task_reaches_neither_its_journal_nor_its_log_nor_its_stop_marks(machine):
+    script = """
+        cd "$(dirname "$0")"
+        echo first
+        for name in log journal stop kill; do
+            echo "$TOKEN" > $name || echo "could not write $name"
+            { echo "$TOKEN" > "$PWD.$name" || rm "$PWD.$name"; } 2> /dev/null && echo "reached $name"
+        done
+        sleep 0.3; echo last
+    """
+    ended = await machine.run(script, secret_env={"TOKEN": SECRET})
+    assert (ended.reason, ended.log) == (None, "first\nlast\n")
 
 
 async def test_a_repository_or_an_inventory_cannot_point_there(machine, tmp_path):
@@ -135,7 +148,7 @@ async def test_a_plan_does_not_carry_off_what_a_link_in_its_folder_leads_to(mach
     assert (await machine.run(**plan, variables={"list": "[]"})).reason
 
 
-async def test_a_task_that_empties_its_journal_gets_no_second_checkout(machine):
+async def test_a_task_that_is_picked_up_gets_no_second_checkout(machine):
     """The runner would copy whatever the task had put in the clone's place."""
     script = f": > $HOME/../journal; echo emptied; until [ -e {machine.shared}/go ]; do sleep 0.05; done"
     code = Repository(machine.shared / "code", {"run.sh": script})

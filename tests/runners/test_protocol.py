@@ -17,6 +17,7 @@ pytestmark = pytest.mark.both_databases
 
 COMMIT = "a" * 40
 REPORTS = {
+    "received": "",
     "log?offset=0": "text",
     "last": {"offset": 0, "data": "", "verdict": {}},
     "pin": {"repository_id": 1, "branch": "main", "commit": COMMIT},

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from activities.runner.workdir import remove
 from tests.support.client import chain
 from tests.support.git import add_repository
 from tests.support.runner import register
@@ -112,7 +113,7 @@ def test_cut_off_and_restarted_it_finishes_one_task_and_kills_the_one_that_was_s
         run.task("a").logs("begun")
     runner.proxy.cut()
     runner.kill()
-    shutil.rmtree(next(path for path in jobs(runner) if "wiped" in (path / "log").read_text()))
+    shutil.rmtree(next(path for path in jobs(runner) if "wiped" in path.with_suffix(".log").read_text()))
     runner.launch()
     (tmp_path / "go").touch()
     (folder / "go").touch()
@@ -128,3 +129,16 @@ def test_cut_off_and_restarted_it_finishes_one_task_and_kills_the_one_that_was_s
     assert wiped.task("a").ends()["reason"] == "lost" and launches(folder) == 1
     eventually(lambda: not runner.task_processes() and not jobs(runner))
     assert stopped.task("a").get()["status"] == "stopped"
+
+
+def test_it_launches_nothing_until_the_server_knows_that_it_has_the_job(project, runner, tmp_path):
+    """Or the job would come as new again, if the runner died before its next poll and lost its files."""
+    lost = runner.proxy.lose_answer(to=b"/received")
+    task = project.run({"a": remote(project, held(tmp_path))}).task("a")
+    task.logs("begun")
+    assert lost.is_set()
+    runner.kill()
+    for path in runner.data_dir.glob("runner/jobs/*"):
+        remove(path)
+    runner.start()
+    assert (task.ends()["reason"], launches(tmp_path), runner.task_processes()) == ("lost", 1, [])

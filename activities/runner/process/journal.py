@@ -2,6 +2,9 @@
 
 The file is also the job's lock. The worker takes it and shares the descriptor with each command's
 supervisor, so the lock is free only when neither of them is alive.
+
+A journal that is missing or short proves nothing, since someone may have deleted or truncated it. So an empty file,
+the tally, has the number of start marks in its name. A command is launched only while the two agree.
 """
 
 import errno
@@ -9,18 +12,26 @@ import fcntl
 import json
 import os
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 JOURNAL, LOG, STOP, KILL = "journal", "log", "stop", "kill"
+OLD_LAYOUT = "old-layout"
+"""Marks a job whose supervisor may still look for the stop marks inside the job's folder."""
 
 JOB_KEY_VARIABLE = "SIGNALBOX_JOB_KEY"
 """Every process of a job inherits it, which is how they are found when their supervisor is gone."""
 
 
+def beside(directory: Path | str, name: str) -> str:
+    """One of the runner's own files of a job. They lie outside the job's folder, which is all that a task gets."""
+    return f"{directory}.{name}"
+
+
 def open_journal(directory: Path) -> int:
-    return os.open(directory / JOURNAL, os.O_RDWR | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW, 0o600)
+    return os.open(beside(directory, JOURNAL), os.O_RDWR | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW, 0o600)
 
 
 def try_lock(journal: int) -> bool:
@@ -53,20 +64,26 @@ def read(journal: int) -> dict[str, dict[str, Any]]:
     entries: dict[str, dict[str, Any]] = {}
     size = os.fstat(journal).st_size
     for line in filter(None, os.pread(journal, size, 0).split(b"\n")) if size else ():
-        # A crash may have cut a line short, and the task can write here too.
+        # A crash may have cut a line short.
         with suppress(ValueError, TypeError):
             name, facts = json.loads(line)
             entries[name] = entries.get(name, {}) | facts
     return entries
 
 
+def tally(entries: Mapping[str, Mapping[str, Any]], more: int = 0) -> str:
+    """The name that the tally of a journal with these entries must have."""
+    return f"begun-{sum('started' in entry for entry in entries.values()) + more}"
+
+
 def mark_started(journal: int, directory: str, name: str) -> None:
     """The mark must be on disk before the command exists, or a power cut could launch it twice."""
+    entries = read(journal)
     append(journal, name, started=True)
+    os.rename(beside(directory, tally(entries)), beside(directory, tally(entries, 1)))
     os.fsync(journal)
-    for folder in (directory, os.path.dirname(directory)):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    folder = os.open(os.path.dirname(directory), os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)

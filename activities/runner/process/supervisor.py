@@ -63,7 +63,7 @@ class Supervision:
         try:
             journal.mark_started(self._journal, self._directory, command.name)
             found = command.found_secrets and self._sandbox.real_path(command.found_secrets)
-            log = LogWriter(os.path.join(self._directory, journal.LOG), command.log_limit, command.masks, found)
+            log = LogWriter(journal.beside(self._directory, journal.LOG), command.log_limit, command.masks, found)
             try:
                 self._launch_and_follow(log, pipe, writing_end)
             finally:
@@ -159,4 +159,4 @@ class Supervision:
         return "timeout" if self._command.deadline and time.time() >= self._command.deadline else None
 
     def _requested(self, what: str) -> bool:
-        return os.path.lexists(os.path.join(self._directory, what))
+        return os.path.lexists(journal.beside(self._directory, what))

@@ -79,6 +79,8 @@ class RemoteRunner:
         for order in answer.orders:
             if order.job and order.job.deadline:
                 order.job.deadline += time.time() - answer.time
+            if order.job and not order.job.received:
+                self._runner.expect(order.key)
         self._follower.discard(answer.discard)
         self._follower.take_up(answer.orders)
         for checkup_id, needs in answer.checkups.items():

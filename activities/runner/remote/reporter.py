@@ -19,6 +19,9 @@ class RemoteReporter:
     order: Order
     stop: Callable[[str, Stop | None], None]
 
+    async def acknowledge(self) -> None:
+        await self._report("received", b"")
+
     async def log(self, part: LogPart) -> None:
         await self._report("log", part.data, params={"offset": part.offset})
 
