@@ -1,5 +1,6 @@
 """Encrypted values. Each belongs to a key, a variable group, or an unfinished task or run."""
 
+import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -35,6 +36,11 @@ class Revealed(NamedTuple):
 
 def of_run(project_id: int, run_id: int) -> Owner:
     return Owner(project_id, "run", run_id)
+
+
+def of_launch(project_id: int, task_id: int) -> Owner:
+    """Owns the copies of the secrets that a task was given."""
+    return Owner(project_id, "launch", task_id)
 
 
 def add(tx: Tx, owner: Owner, secret_type: str, name: str, value: str | None) -> None:
@@ -80,6 +86,14 @@ def reveal(tx: Tx, owner: Owner) -> list[Revealed]:
 def reveal_one(tx: Tx, owner: Owner, secret_type: str, name: str) -> str | None:
     secret_id = tx.scalar(_SEALED.where(owner.owns, secrets.c.type == secret_type, secrets.c.name == name))
     return None if secret_id is None else _open(tx, secret_id)
+
+
+def masks(tx: Tx, owner: Owner, name: str = "", *, adding: Sequence[str] = ()) -> list[str]:
+    """Every value that was handed to one task or node. It must stay masked there, even if its secret is changed."""
+    known: list[str] = json.loads(reveal_one(tx, owner, "masks", name) or "[]")
+    if new := sorted({*adding} - {*known}):
+        put(tx, owner, "masks", name, json.dumps(known + new))
+    return known + new
 
 
 def check_key(tx: Tx) -> None:

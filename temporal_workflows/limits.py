@@ -15,6 +15,8 @@ CLEANUP_SECONDS = 600
 OUTPUTS_BYTES = 256 * KB
 OUTPUTS = 100
 OUTPUT_BYTES = 32 * KB
+# For a plan's list of what it destroys. It still fits in one argument.
+PLAN_TEXT_BYTES = 112 * KB
 INPUTS_BYTES = 256 * KB
 ARGUMENT_BYTES = 120 * KB
 RESULT_BYTES = 256 * KB

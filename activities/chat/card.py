@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from temporal_workflows.values import plan_text
+
 _TITLE = 200
 _NOTE = 400
 _NOTES = 850
@@ -47,8 +49,10 @@ class Card:
         return "\n" in self.text
 
 
-def cut(text: str, limit: int) -> str:
-    """Keeps the start and the end, where a plan has its summary. It counts as Telegram does: an emoji is two."""
+def cut(text: str, limit: int, hard_limit: int = 0) -> str:
+    """Keeps a plan's summary, up to `hard_limit`, or else both ends. It counts as Telegram does: an emoji is two."""
+    if plan_text.summary_lines(text):
+        return plan_text.fitted(text, limit, lambda part: len(part.encode("utf-16-le")) // 2, hard_limit)
     units = text.encode("utf-16-le")
     if len(units) <= 2 * limit:
         return text

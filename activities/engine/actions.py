@@ -12,7 +12,7 @@ from activities.engine.context import Services
 from activities.engine.invocation import invoke
 from activities.engine.turns import Turn, progress_of, take_turn
 from activities.loops import cancel_all, write_at_last
-from store import changes
+from store import changes, secrets
 from store.changes import Watch
 from store.runs import ending, executions, stopping
 from store.transaction import Row, Tx
@@ -136,6 +136,8 @@ def _record(tx: Tx, turn: Turn, outcome: Any) -> Turn | Progress:
     if not isinstance(outcome, Suspend):
         return progress_of(tx, executions.succeed(tx, execution.id, outcome))
     waiting = executions.suspend(tx, execution.id, outcome)
+    if ctx.revealed and waiting and waiting.end is None:
+        secrets.masks(tx, secrets.of_run(ctx.run.project_id, ctx.run.id), str(execution.id), adding=ctx.revealed)
     if waiting and waiting.has_event:
         return take_turn(tx, ctx.services, ctx.step, ctx.run.temporal_workflow_id)
     return progress_of(tx, waiting)

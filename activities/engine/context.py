@@ -60,7 +60,7 @@ class EngineContext:
 
     async def credential(self, key_id: int) -> Credential:
         credential = Credential(**await self.db.read(_secret_of, self.run.project_id, key_id))
-        self.revealed.extend(filter(None, (credential.password, credential.passphrase, credential.private_key)))
+        self.revealed.extend(credential.secrets())
         return credential
 
     async def evaluate(self, expression: str, label: str | None = None, prefix: str | None = None) -> Any:

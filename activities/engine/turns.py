@@ -7,6 +7,7 @@ from typing import Any
 from activities.engine.calls import called_action
 from activities.engine.context import BuiltIn, EngineContext, Services
 from activities.links import Links
+from store import secrets
 from store.resources.revisions import graph_of
 from store.runs import approvals, executions, keeping, lineage, runs, stopping, variables
 from store.transaction import Row, Tx
@@ -61,6 +62,8 @@ def take_turn(tx: Tx, services: Services, step: Step, caller: str) -> Turn | Pro
     reads_upstream = issubclass(node_type, Action) and node_type.reads_upstream
     upstream = lineage.upstream_results(tx, graph, step) if reads_upstream else {}
     turn = Turn(node_type, EngineContext(services, run, graph, step, execution, upstream), _config(graph, execution))
+    if execution.resumed:
+        turn.ctx.revealed.extend(secrets.masks(tx, secrets.of_run(run.project_id, run.id), str(execution.id)))
     if is_new and issubclass(node_type, BuiltIn) and node_type.has_begin():
         try:
             node_type.begin(tx, turn.ctx, turn.parsed_config)

@@ -105,7 +105,6 @@ async def _authorization(ctx: EngineContext, key_id: int) -> str:
     if not key.login:
         return f"Bearer {key.password.strip()}"
     encoded = base64.b64encode(f"{key.login}:{key.password}".encode()).decode()
-    ctx.revealed.append(encoded)
     return f"Basic {encoded}"
 
 

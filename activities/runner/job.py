@@ -19,6 +19,11 @@ class Credential(BaseModel):
     passphrase: str = Field(default="", repr=False)
     private_key: str = Field(default="", repr=False)
 
+    def secrets(self) -> list[str]:
+        # The pair is what an HTTP Basic header encodes.
+        pair = self.password and f"{self.login}:{self.password}"
+        return [value for value in (self.password, self.passphrase, self.private_key, pair) if value]
+
 
 class Source(BaseModel):
     repository_id: int
@@ -74,6 +79,8 @@ class Job(BaseModel):
     secret_variables: dict[str, str] = Field(default={}, repr=False)
     env: dict[str, str] = {}
     secret_env: dict[str, str] = Field(default={}, repr=False)
+    earlier_secrets: list[str] = Field(default=[], repr=False)
+    """Only to be masked: those that it had before they were changed, and those of the plan that it applies."""
     details: dict[str, Any] = {}
     """Semaphore's `task_details`."""
 
@@ -92,17 +99,9 @@ class Job(BaseModel):
     unisolated: bool = False
 
     def secrets(self) -> list[str]:
-        values = [*self.secret_variables.values(), *self.secret_env.values()]
+        values = [*self.secret_variables.values(), *self.secret_env.values(), *self.earlier_secrets]
         values += [vault.password or "" for vault in self.vaults]
-        for key in self._credentials():
-            if key:
-                # The pair is what an HTTP Basic header encodes.
-                values += [
-                    key.password,
-                    key.passphrase,
-                    key.private_key,
-                    key.password and f"{key.login}:{key.password}",
-                ]
+        values += [value for key in self._credentials() if key for value in key.secrets()]
         return [value for value in values if value.strip()]
 
     def _credentials(self) -> Iterator[Credential | None]:

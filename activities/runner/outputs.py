@@ -7,14 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from activities.runner.job import JobFailed
-from activities.runner.process.masking import masked
+from activities.runner.process.masking import masked_value
 from temporal_workflows import limits
 from temporal_workflows.errors import Invalid
-from temporal_workflows.values.json_values import compact, kilobytes, parse_json
+from temporal_workflows.values.json_values import kilobytes, parse_json
 from temporal_workflows.values.outputs import Outputs, checked_outputs
-
-# A shorter secret is found inside innocent values all the time, so only an exact match counts.
-_SHORTEST_TELLING_SECRET = 4
 
 
 def read_outputs(path: Path) -> Outputs:
@@ -43,9 +40,9 @@ def _read_regular_file(path: Path) -> bytes:
 
 def withhold_secrets(outputs: Outputs, secrets: Sequence[str]) -> None:
     """Outputs are stored and shown in the clear. Masking one would hand a wrong value to the next task."""
-    exact = [*secrets, *map(str.strip, secrets)]
-    telling = [secret for secret in secrets if len(secret.strip()) >= _SHORTEST_TELLING_SECRET]
-    for name, value in list(outputs.values.items()):
-        if value in exact or (telling and masked(compact(value), telling) != compact(value)):
+    shown = masked_value([[name, value] for name, value in outputs.values.items()], secrets)
+    for (name, value), (shown_name, shown_value) in zip(list(outputs.values.items()), shown, strict=True):
+        if (shown_name, shown_value) != (name, value):
             del outputs.values[name]
             outputs.skipped[name] = "sensitive"
+    outputs.skipped = dict(zip(masked_value([*outputs.skipped], secrets), outputs.skipped.values(), strict=True))

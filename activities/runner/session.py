@@ -9,7 +9,6 @@ import signal
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,7 @@ from activities.runner import files
 from activities.runner.isolation.policy import Means, Policy, is_within
 from activities.runner.job import Job, JobFailed, Reporter
 from activities.runner.process import journal
-from activities.runner.process.masking import listed_in, printed_forms, with_parts
+from activities.runner.process.masking import listed_in
 from activities.runner.process.pool import Supervisors
 from activities.runner.process.signals import is_alive, signal_once, survivors
 from activities.runner.process.supervisor import Command
@@ -145,10 +144,6 @@ class Session:
             raise not_installed(str(argv[0]), install_hint)
         return _exit_code(Path(argv[0]).name, entry, success)
 
-    @cached_property
-    def _masks(self) -> list[str]:
-        return printed_forms(with_parts(self.job.secrets()))
-
     def _command(
         self,
         name: str,
@@ -167,7 +162,7 @@ class Session:
             env={**env, "PWD": str(cwd), journal.JOB_KEY_VARIABLE: self.job.key},
             banner=banner and f"{banner}\n",
             stdout_file=str(stdout_file) if stdout_file else None,
-            masks=self._masks,
+            masks=self.job.secrets(),
             found_secrets=str(self.found_secrets) if self.found_secrets else None,
             log_limit=limits.LOG_BYTES,
             deadline=self.job.deadline,

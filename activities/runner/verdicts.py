@@ -1,5 +1,6 @@
 """Runs a job's app, and turns whatever comes of that into a verdict."""
 
+import asyncio
 import logging
 import time
 
@@ -35,7 +36,7 @@ async def _outcome(session: Session) -> Verdict:
             return Verdict(reason="timeout", message="The task ran past its timeout while its plan waited.")
         raise
     except JobFailed as failed:
-        message = masked(str(failed), session.job.secrets())
+        message = await asyncio.to_thread(masked, str(failed), session.secrets())
         return Verdict(reason=failed.reason, message=message, exit_code=failed.exit_code)
     except (OSError, ReportFailed):
         raise
@@ -57,7 +58,9 @@ async def _run_app(session: Session) -> Verdict:
         return Verdict(exit_code=0)
     outputs = read_outputs(session.outputs_file)
     app.add_outputs(session, outputs)
-    withhold_secrets(outputs, secrets := session.secrets())
+    if (outputs.values or outputs.skipped) and (secrets := session.secrets()):
+        await asyncio.to_thread(withhold_secrets, outputs, secrets)  # A large vault takes seconds.
+    app.add_summary(session, outputs)
     notices = (f'Not captured: output "{name}" ({reason})' for name, reason in outputs.skipped.items())
     artifacts = outputs.model_dump() if outputs.values or outputs.skipped else None
-    return Verdict(exit_code=0, message=masked("\n".join(notices), secrets), artifacts=artifacts)
+    return Verdict(exit_code=0, message="\n".join(notices), artifacts=artifacts)

@@ -104,7 +104,17 @@ class _Description:
         )
         self._add_variables(job)
         job.env.update(self._semaphore_env(job.details))
+        self._keep_masks(job)
         return job
+
+    def _keep_masks(self, job: Job) -> None:
+        """After a restart or a confirmation the task is described again, and its secrets may have changed."""
+        task, given = self.task, job.secrets()
+        if given and not task.has_secrets:
+            rows.update(self.tx, task, has_secrets=True)
+        if given or task.has_secrets:
+            known = secrets.masks(self.tx, secrets.of_launch(task.project_id, task.id), adding=given)
+            job.earlier_secrets = [value for value in known if value not in given]
 
     def _refuse_overrides(self) -> None:
         """A node or a trigger may otherwise set anything, and those who write them need not be admins."""

@@ -14,6 +14,7 @@ from signalbox.client.questions import Question, Questions, still_needed
 from signalbox.client.report import print_facts
 from signalbox.client.subjects import find
 from temporal_workflows.errors import Forbidden, Invalid
+from temporal_workflows.values import plan_text
 
 _MESSAGE_WIDTH = 100
 
@@ -50,8 +51,13 @@ def _row(approval: Json) -> list[str]:
         approval["workflow_name"],
         approval.get("started_by", ""),
         wording.duration(approval["created"]),
-        approval.get("message", "").strip().partition("\n")[0][:_MESSAGE_WIDTH],
+        _gist(approval.get("message", "").strip()),
     ]
+
+
+def _gist(message: str) -> str:
+    start = message.partition("\n")[0][:_MESSAGE_WIDTH]
+    return " ".join([start, *(["[…]"] if start != message else []), *plan_text.totals(message.removeprefix(start))])
 
 
 def _decide(

@@ -9,6 +9,9 @@ from signalbox.client.http import Api, Json
 from signalbox.client.names import listed
 from signalbox.client.subjects import Run, Subject, steps_at
 from temporal_workflows.errors import Invalid
+from temporal_workflows.values import plan_text
+
+_SCREEN_LINES = 24
 
 
 def is_question(step: Json) -> bool:
@@ -26,7 +29,8 @@ class Question:
         if self.approval is None:
             return output.say(f"    The plan of task {self.step['task_id']} waits for a confirmation.", err=err)
         # The bar keeps the message, which a task's outputs may have filled, apart from what Signalbox says.
-        message = indent(output.clean(self.approval.get("message", "")).strip(), "    > ", lambda _: True)
+        text = _ending_with_its_summary(output.clean(self.approval.get("message", "")).strip())
+        message = indent(text, "    > ", lambda _: True)
         notes = [*votes(self.approval), still_needed(self.approval), self.approval.get("barred")]
         lines = [message, *(f"    {output.one_line(note)}" for note in notes if note)]
         return output.say("\n".join(filter(None, lines)), err=err)
@@ -75,6 +79,13 @@ class Questions:
         past = "".join(f"\n  {line}" for line in votes(earlier[-1])) if earlier and earlier[-1] else ""
         where = f' at "{node}"' if node else ""
         raise Invalid(f"{self._subject.title} waits for no approval{where}.{past}")
+
+
+def _ending_with_its_summary(message: str) -> str:
+    """The start of a long plan has scrolled away by the time that the question is asked."""
+    summary = plan_text.summary_lines(message)
+    is_long = message.count("\n") > len(summary) + _SCREEN_LINES
+    return "\n".join([message, "", *summary]) if summary and is_long else message
 
 
 def votes(approval: Json) -> list[str]:

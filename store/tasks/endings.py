@@ -54,6 +54,7 @@ def finish(tx: Tx, task_id: int, ending: Ending, log_offset: int = 0, log: bytes
     )
     if task.has_secrets:
         secrets.forget(tx, secrets.Owner(task.project_id, "task", task.id))
+        secrets.forget(tx, secrets.of_launch(task.project_id, task.id))
     if task.execution_id:
         _end_node(tx, task, ending)
     if task.run_id and task.stop:

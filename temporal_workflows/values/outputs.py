@@ -23,7 +23,7 @@ class Outputs(BaseModel):
         """Add a value that the task did not ask to publish: one that does not fit is listed, not fatal."""
         if not OUTPUT_NAME.fullmatch(name):
             self.skipped[name] = "invalid_name"
-        elif size(value) > limits.OUTPUT_BYTES:
+        elif size(value) > _most_bytes(name):
             self.skipped[name] = "too_large"
         elif len(self.values) >= limits.OUTPUTS or size({**self.values, name: value}) > limits.OUTPUTS_BYTES:
             self.skipped[name] = "limit"
@@ -40,6 +40,10 @@ def checked_outputs(written: Any) -> Outputs:
     for name, value in written.items():
         if not OUTPUT_NAME.fullmatch(name):
             raise Invalid(f'the name "{name[:100]}" does not match ^{OUTPUT_NAME.pattern}$')
-        if size(value) > limits.OUTPUT_BYTES:
-            raise Invalid(f'"{name}" is larger than the limit of {kilobytes(limits.OUTPUT_BYTES)}')
+        if size(value) > _most_bytes(name):
+            raise Invalid(f'"{name}" is larger than the limit of {kilobytes(_most_bytes(name))}')
     return Outputs(values=dict(written))
+
+
+def _most_bytes(name: str) -> int:
+    return limits.PLAN_TEXT_BYTES if name == "plan" else limits.OUTPUT_BYTES

@@ -163,11 +163,11 @@ def encrypt(folder, label, password, *names):
 
 
 def test_vaults_open_with_a_password_and_with_a_script_and_what_they_hold_is_masked(project, tmp_path):
-    values = "{{ [first, second.deep[0], inline, extra, of_host, lookup('file', 'late'), short] | join(', ') }}"
+    values = "{{ [first, second.deep[0], inline, extra, of_host, lookup('file', 'late'), short, ssh] | join(', ') }}"
     tasks = say(values), stats(leak="{{ first }}", size="{{ first | length }}")
     files = {
         "site.yml": play(*tasks, vars_files=["first.yml", "second.yml", "inline.yml"]),
-        "first.yml": "first: s3cret apples\nshort: port",
+        "first.yml": "first: s3cret apples\nshort: pw5ch\nssh: 22",
         "second.yml": "second:\n  deep: ['s3cret \"pears\"']",
         "inline": "s3cret inline",
         "extra.yml": "extra: s3cret extra",
@@ -192,5 +192,21 @@ def test_vaults_open_with_a_password_and_with_a_script_and_what_they_hold_is_mas
         vaults=vaults,
     )
     task = in_workflow(project, template)
-    assert "********, " * 6 + "port" in (log := log_of(task)) and "s3cret" not in log
+    assert "********, " * 7 + "22" in (log := log_of(task)) and "s3cret" not in log
     assert json.loads(task.get()["artifacts"]) == {"values": {"size": 13}, "skipped": {"leak": "sensitive"}}
+
+
+def test_a_large_vault_is_masked_and_one_past_the_limit_is_refused(project, tmp_path):
+    files = {
+        "site.yml": play(say("{{ many[-1] }} {{ lookup('file', 'binary') | b64encode }}"), vars_files=["large.yml"]),
+        "large.yml": "many:\n" + "".join(f"- s3cret value {number:040}\n" for number in range(6000)),
+        "huge.yml": f"huge: {'s3cret ' * 1_200_000}",
+    }
+    (write(tmp_path, files) / "binary").write_bytes(b"\xff\xfe a binary key")
+    encrypt(tmp_path, "default", "a password", "large.yml", "huge.yml", "binary")
+    vaults = [{"vault_key_id": password_key(project, "a password")}]
+    fields = {"repository_id": repository(project, tmp_path), "playbook": "site.yml", "vaults": vaults}
+    large = project.start_task(ansible(project, **fields))
+    huge = project.start_task(ansible(project, **fields, arguments='["-e", "@huge.yml"]'))
+    assert '"******** ********' in (log := log_of(large)) and "s3cret" not in log
+    assert "more than 8 MB of text" in (log := log_of(huge, "error")) and "PLAY" not in log

@@ -17,7 +17,16 @@ from tests.support.client import Run, chain, graph
 from tests.support.git import Repository
 from tests.support.programs import program_path
 from tests.support.temporal import Temporal, as_bytes
-from tests.support.terraform import VALUE, Configuration, inputs, secret, server_with_terraform, succeeds, variables
+from tests.support.terraform import (
+    PRINTS_VALUE,
+    VALUE,
+    Configuration,
+    inputs,
+    secret,
+    server_with_terraform,
+    succeeds,
+    variables,
+)
 from tests.support.waiting import eventually
 
 PLAN = {"task_params": {"params": {"plan": True}}}
@@ -149,6 +158,41 @@ def test_what_does_not_fit_the_plan_is_refused_on_save(project, template):
         'The input "value" is decided by the plan': problems({}, edge=("plan", "apply", mapped)),
     }.items():
         assert words in found
+
+
+def test_the_apply_masks_the_secrets_that_only_its_plan_had(project, tmp_path):
+    code = Configuration(project, tmp_path, {"main.tf": VALUE.replace("first", "s3cret-reader") + PRINTS_VALUE})
+    reader = {"secrets": [{**secret("LOGIN", "s3cret-reader")["secrets"][0], "type": "env"}]}
+    plan, apply = {"template_id": code.template(group=reader), **PLAN}, {"template_id": code.template(), **APPLY}
+    task = project.run({"plan": plan, "apply": apply}, chain("plan", "apply")).task("apply")
+    assert "s3cret" not in (log := succeeds(task)) and "it is ********" in log
+    assert json.loads(task.get()["artifacts"]) == {"values": {}, "skipped": {"value": "sensitive"}}
+
+
+def test_every_destroy_comes_before_150_updates(project, tmp_path):
+    def files(word, gone):
+        many = f'resource "terraform_data" "many" {{\n count = 150\n input = format("%200s", "{word}")\n}}\n'
+        return {"main.tf": many + f'resource "terraform_data" "zdb" {{ triggers_replace = "{word}" }}\n' + gone}
+
+    code = Configuration(project, tmp_path, files("old", 'resource "terraform_data" "zgone" {}'))
+    succeeds(code.start())
+    code.write(files("new", ""))
+    # The totals are not masked, whatever the secrets.
+    plan = {"template_id": code.template(group=secret("short", "2")), **PLAN}
+    run = project.run(
+        {"plan": plan, "gate": {**GATE, "approval_message": "{{nodes.plan.plan}}"}}, chain("plan", "gate")
+    )
+    message = run.reaches("gate", "waiting")["approval"]["message"]
+    assert message == (outputs := run.task("plan").outputs())["plan"] and outputs["destroy"] == 2
+    assert message.splitlines()[:4] == [
+        "Plan: 1 to add, 150 to change, 2 to destroy.",
+        "To destroy or replace: 2",
+        "-/+ replace terraform_data.zdb",
+        "  - destroy terraform_data.zgone",
+    ]
+    order = [message.index(words) for words in ("zdb must be replaced", "zgone will be destroyed", "many[0] will be")]
+    assert order == sorted(order) and "cut here" in message.splitlines()[-1]
+    run.stop()
 
 
 def test_a_plan_travels_to_another_runner_unless_something_differs(tmp_path):

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import psutil
 import pytest
+from sqlalchemy import select
 
-from activities.runner.outputs import withhold_secrets
-from temporal_workflows.values.outputs import Outputs
+from store.tables import secrets as stored
 from tests.apps.playbooks import ansible, group, in_workflow, inventory, log_of, password_key, play, say, stats
 from tests.engine.scripts import Gate, node_values, survey
+from tests.rest.helpers import database
 from tests.support.client import graph
 from tests.support.sshd import new_key
 from tests.support.temporal import Temporal, as_bytes
@@ -146,7 +147,27 @@ def test_a_secret_on_a_node_is_refused(project):
     assert "variable group" in response.text and "in the open" not in response.text
 
 
-def test_a_very_short_secret_withholds_only_an_output_that_equals_it():
-    outputs = Outputs(values={"same": "dev", "longer": "device"})
-    withhold_secrets(outputs, ["dev\n"])
-    assert outputs == Outputs(values={"longer": "device"}, skipped={"same": "sensitive"})
+def test_a_secret_that_changes_during_a_restart_stays_masked_with_what_is_inside_it(start_server, tmp_path, made):
+    server, gate = start_server(), Gate(tmp_path / "gate")
+    project, password = server.admin.new_project(), made.new()
+    fields = group(project, secrets=[("env", "LOGIN", json.dumps({"password": password})), ("env", "GONE", made.new())])
+    script = f"""
+        echo waiting; {gate.wait}
+        echo "is ${{LOGIN:14:16}} $GONE"
+        printf '{{"inner": "%s", "gone": "%s", "plain": 1}}' "${{LOGIN:14:16}}" "$GONE" > "$SEMAPHORE_OUTPUTS_FILE"
+    """
+    run = project.run({"work": project.task_node(script, **fields)})
+    (task := run.task("work")).logs("waiting")
+    found = project.get(path := f"/environment/{fields['environment_ids'][0]}")
+    login, gone = found["secrets"]
+    changes = [{**login, "secret": made.new(), "operation": "update"}, {**gone, "operation": "delete"}]
+    project.put(path, {**found, "secrets": changes})
+    server.kill()
+    server.start()
+    gate.open()
+    assert "is ******** ********" in log_of(task)
+    skipped = {"inner": "sensitive", "gone": "sensitive"}
+    assert json.loads(task.get()["artifacts"]) == {"values": {"plain": 1}, "skipped": skipped}
+    made.assert_gone(server, project, task, run)
+    with database(server) as connection:
+        assert connection.scalars(select(stored.c.name)).all() == ["LOGIN"]

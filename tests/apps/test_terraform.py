@@ -12,6 +12,7 @@ import pytest
 
 from tests.support.programs import program_directory
 from tests.support.terraform import (
+    PRINTS_VALUE,
     VALUE,
     Configuration,
     fails,
@@ -233,6 +234,21 @@ def test_a_plan_whose_secret_is_replaced_is_not_applied(server, project, configu
     task.post("/confirm")
     assert "s3cret" not in (log := fails(task)) and "has changed since the plan" in log
     assert code.states(server) == {}
+
+
+def test_a_credential_that_is_replaced_while_the_plan_waits_stays_masked(project, configure):
+    code = configure({"main.tf": VALUE + PRINTS_VALUE})
+    given = {
+        "secrets": [{**secret("LOGIN", "s3cret-old")["secrets"][0], "type": "env"}],
+        **variables(value="s3cret-old"),
+    }
+    run = project.run({"it": {"template_id": (template := code.template(ask=True, group=given))}})
+    (task := run.task("it")).reaches("waiting_confirmation")
+    group = project.get(path := f"/environment/{project.get(f'/templates/{template}')['environment_id']}")
+    project.put(path, {**group, "secrets": [{**group["secrets"][0], "secret": "s3cret-new", "operation": "update"}]})
+    task.post("/confirm")
+    assert "s3cret" not in (log := succeeds(task)) and "it is ********" in log
+    assert json.loads(task.get()["artifacts"]) == {"values": {}, "skipped": {"value": "sensitive"}}
 
 
 @pytest.mark.parametrize("app", ["tofu", "terragrunt"])

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from tests.browser.test_editor import HTML, Editor
 from tests.nodes.trees import Step, flattened, if_, loop, ok, try_
 from tests.support.client import chain
+from tests.support.terraform import plan_output
 
 PLAN = "\n".join(["Terraform will perform these actions:", *(f'  + name_{n} = "{HTML}"' for n in range(40)), "The end"])
 
@@ -65,3 +66,13 @@ def test_an_approval_shows_a_plan_whole_and_as_text(page, project, assert_access
     page.keyboard.press("Escape")
     page.get_by_role("button", name="Approve", exact=True).first.click()
     assert run.ends()["status"] == "success"
+
+
+def test_an_approval_shows_every_destroy_without_a_click(page, project):
+    run = project.run({"gate": {"kind": "approval", "approval_message": plan_output(150, 12)}})
+    page.goto(run.prefix)
+    expect(page.get_by_text("Plan: 0 to add, 150 to change, 12 to destroy.").first).to_be_visible()
+    summary = page.locator("pre").first
+    expect(summary.get_by_text("destroy aws_instance.web[161]")).to_be_in_viewport()
+    expect(summary).to_contain_text("cut here")
+    run.stop()

@@ -5,6 +5,7 @@ import pytest
 
 from tests.chat.helpers import POSTING, approval_of, events, gate, shows
 from tests.support.client import Run, chain
+from tests.support.terraform import plan_output
 from tests.support.waiting import eventually
 
 
@@ -79,6 +80,19 @@ def test_clicks_that_race_each_other_the_timeout_and_stop_are_told_the_truth(pro
 def until_nearly(run, seconds):
     deadline = datetime.fromisoformat(approval_of(run)["created"]) + timedelta(seconds=seconds - 0.05)
     eventually(lambda: datetime.now(UTC) > deadline)
+
+
+@pytest.mark.parametrize("chat", POSTING, indirect=True)
+def test_a_plan_keeps_its_totals_and_every_destroy_or_says_how_many_are_missing(project, chat):
+    chat.add_channel(project)
+    fitting = 60 if chat.type == "telegram" else 200
+    run = project.run({"few": gate(plan_output(150, fitting)), "many": gate(plan_output(0, 900))}, chain("few", "many"))
+    text = chat.post_with(f"150 to change, {fitting} to destroy.", "cut here").text
+    assert text.count("- destroy ") == fitting and "Not shown" not in text
+    run.decide("few")
+    text = chat.post_with("0 to change, 900 to destroy.", "cut here").text
+    assert f"Not shown: {900 - text.count('- destroy ')} of the 900 to destroy or replace." in text
+    run.stop()
 
 
 @pytest.mark.parametrize("chat", POSTING, indirect=True)

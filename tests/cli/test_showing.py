@@ -4,6 +4,7 @@ import shlex
 from tests.rest.helpers import APPROVAL
 from tests.support.client import chain
 from tests.support.git import Repository, script_template
+from tests.support.terraform import plan_output
 from tests.support.waiting import eventually
 
 ON_A_TERMINAL = {"TTY_COMPATIBLE": "1", "TERM": "xterm", "COLUMNS": "200"}
@@ -105,3 +106,13 @@ def test_on_a_terminal_a_person_is_asked_first(cli, project):
     run.reaches("gate", "waiting")
     assert cli.answer("approve", run.id, typing="n\n") == 1 and run.statuses() == {"gate": "waiting"}
     assert cli.answer("approve", run.id, typing="y\n") == 0 and run.ends()["status"] == "success"
+
+
+def test_a_long_plan_has_its_summary_in_the_list_and_again_above_the_question(project, member):
+    ana, totals = member("task_runner"), "Plan: 0 to add, 150 to change, 1 to destroy."
+    run = project.run({"gate": {**APPROVAL, "approval_message": f"Ship it?\n{plan_output(150, 1)}"}})
+    run.reaches("gate", "waiting")
+    assert f"Ship it? […] {totals}" in ana("approvals").stdout
+    summary = f"    > {totals}\n    > To destroy or replace: 1\n    >   - destroy aws_instance.web[150]\n"
+    before, details, after = ana("approve", run.id).stdout.split(summary)
+    assert before.endswith("Ship it?\n") and "cut here" in details and len(after.splitlines()) < 5

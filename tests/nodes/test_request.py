@@ -130,6 +130,17 @@ def test_a_key_that_a_500_echoes_is_masked_everywhere(server, project, mock, sch
         assert TOKEN not in text and sent not in text
 
 
+def test_a_key_that_the_callback_echoes_is_masked_even_after_it_has_changed(project, mock):
+    key = string_key(project, "k", json.dumps({"password": TOKEN}))
+    mock.replies["/"] = Reply(200)
+    config = {"auth_key_id": key, "wait_for_callback": True, "method": "POST", "body": {"to": "{{callback_url}}"}}
+    run = project.run({"call": request(mock.url, **config)})
+    run.reaches("call", "waiting")
+    project.put(f"/keys/{key}", {**project.get(f"/keys/{key}"), "string": "another", "override_secret": True})
+    httpx.post(mock.received[0].json()["to"], json={"used": TOKEN}).raise_for_status()
+    assert finished(run)["call"]["result"] == {"used": "********"}
+
+
 def test_credentials_do_not_follow_a_redirect(project, mock):
     with http_mock() as other:
         mock.replies["/"] = Reply(307, headers={"Location": f"{other.url}/moved", "Set-Cookie": "session=1"})

@@ -3,6 +3,8 @@
 import json
 from contextlib import closing
 
+from activities.runner.apps.terraform.outputs import capture_plan
+from temporal_workflows.values.outputs import Outputs
 from tests.support.client import unique
 from tests.support.git import Repository
 from tests.support.programs import program_path
@@ -12,6 +14,11 @@ VALUE = """
 variable "value" { default = "first" }
 resource "terraform_data" "it" { input = var.value }
 output "value" { value = terraform_data.it.output }
+"""
+PRINTS_VALUE = """
+resource "terraform_data" "printer" {
+  provisioner "local-exec" { command = "echo it is ${var.value}" }
+}
 """
 
 
@@ -87,3 +94,13 @@ def server_with_terraform(directory, database_url):
     env = {"PATH": program_path("opentofu", "terraform", "terragrunt")}
     with closing(Server(directory, env=env, database_url=database_url)) as server:
         yield server.start()
+
+
+def plan_output(updates, destroys):
+    """The `plan` output of a task whose plan has that many of each, with the destroys last."""
+    actions = [["update"]] * updates + [["delete"]] * destroys
+    changes = [{"address": f"aws_instance.web[{n}]", "change": {"actions": each}} for n, each in enumerate(actions)]
+    text = "".join(f"  # {each['address']} will be changed\n      ~ name = {'x' * 200}\n\n" for each in changes)
+    as_json = json.dumps({"resource_changes": changes}).encode()
+    capture_plan(outputs := Outputs(), changed=True, as_json=as_json, text=text, secrets=[])
+    return outputs.values["plan"]

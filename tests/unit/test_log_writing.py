@@ -1,5 +1,6 @@
 import base64
 import json
+import re
 import shlex
 from urllib.parse import quote
 
@@ -7,12 +8,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from activities.runner.process.masking import MASK, Masker, masked, printed_forms
+from activities.runner.outputs import withhold_secrets
+from activities.runner.process.masker import MASK, Masker
+from activities.runner.process.masking import masked, masked_value, printed_forms
 from activities.runner.process.output import LogWriter
+from temporal_workflows.values.outputs import Outputs
 
 # Few letters, so that secrets overlap, repeat and begin one another.
 LETTERS = "ab'é\n"
 SECRET = 'it\'s a "sécret"\\1'
+MANY = [f"one of many: {number}" for number in range(301)]
 
 
 @st.composite
@@ -23,8 +28,8 @@ def streams(draw):
     return secrets, [text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]
 
 
-def through_masker(secrets, parts):
-    masker = Masker(printed_forms(secrets))
+def through_masker(secrets, parts, other_forms=()):
+    masker = Masker([*printed_forms(secrets), *other_forms])
     return b"".join(map(masker.feed, parts)) + masker.feed(b"", last=True)
 
 
@@ -35,7 +40,10 @@ def test_however_a_stream_is_split_the_output_is_the_same_and_holds_no_secret(st
     whole = b"".join(parts)
     output = through_masker(secrets, parts)
     assert output == through_masker(secrets, [whole]) == through_masker(secrets, [bytes([byte]) for byte in whole])
-    assert not any(secret.encode() in output for secret in secrets)
+    assert output == through_masker(secrets, parts, MANY)
+    for secret in map(str.strip, secrets):
+        assert len(secret) < 4 or secret.encode() not in output
+        assert secret.encode() not in re.split(rb"[ \n]", output)
     if not any(form.encode() in whole for form in printed_forms(secrets)):
         assert output == whole
 
@@ -54,6 +62,38 @@ def test_however_a_stream_is_split_the_output_is_the_same_and_holds_no_secret(st
 )
 def test_a_secret_is_masked_as_tools_print_it(printed):
     assert masked(f"<{printed}>", [SECRET]) == f"<{MASK.decode()}>"
+
+
+JSON_SECRET = json.dumps({"db": {"password": "pw5ch", "pin": 90210, "tls": "true", "zone": "eu"}, "in": '["nested"]'})
+
+
+@pytest.mark.parametrize(
+    ("secret", "text", "shown"),
+    [
+        (JSON_SECRET, "-ppw5ch 90210 nested", "-p# # #"),
+        (JSON_SECRET, "password true eu a90210f", "password true eu a90210f"),
+        ("export A=from-env\nB='two words'", "from-env, two words", "#, #"),
+        ("postgres://app:p%40ss@db/app", "app p@ss", "app #"),
+        ("dev\n", "is dev, \x1b[0;32mdev\\ndev", "is #, \x1b[0;32m#\\n#"),
+        ("dev", "device undev", "device undev"),
+        ("hunter2-hunter2", base64.b64encode(b"bot:hunter2-hunter2!").decode(), "Ym90Om#iE="),
+        (long := "".join(map(str, range(500))), long[:511], "#"),
+    ],
+    ids=range(8),
+)
+def test_logs_outputs_and_results_follow_one_rule(secret, text, shown):
+    shown = shown.replace("#", MASK.decode())
+    assert through_masker([secret], [bytes([byte]) for byte in text.encode()]).decode() == shown
+    assert masked_value({"result": [text]}, [secret]) == {"result": [shown]}
+    withhold_secrets(outputs := Outputs(values={"it": {"deep": text}}), [secret])
+    assert outputs.skipped == ({} if shown == text else {"it": "sensitive"})
+
+
+def test_a_secret_is_withheld_as_a_number_and_as_a_name():
+    outputs = Outputs(values={"pin": 90210, "other": 190210, "key_pw5ch": 1}, skipped={"é pw5ch": "invalid_name"})
+    withhold_secrets(outputs, [JSON_SECRET])
+    assert outputs.values == {"other": 190210}
+    assert outputs.skipped == {"é ********": "invalid_name", "pin": "sensitive", "key_********": "sensitive"}
 
 
 def test_each_line_of_a_secret_is_masked_by_itself():

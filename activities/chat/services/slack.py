@@ -34,7 +34,9 @@ from activities.chat.card import Card, cut
 from activities.http.addresses import resolve
 from store.chat.deliveries import Undelivered
 
-_TEXT = 3000
+# One text holds 3,000 characters, and Slack refuses a message of about 11,000 in all.
+_TEXT, _SUMMARY = 3000, 8000
+_PART = re.compile(rf"(.{{1,{_TEXT}}}(?=\n|\Z)|.{{{_TEXT}}})\n?", re.DOTALL)
 _REPLAY_SECONDS = 300
 _NOTICE_SECONDS = 10
 _PASSING = ("ratelimited", "internal_error", "fatal_error", "service_unavailable", "request_timeout")
@@ -148,7 +150,7 @@ def _message(card: Card) -> dict[str, Any]:
     parts = [("rich_text_section", head)]
     if card.text:
         kind = "rich_text_preformatted" if card.is_preformatted else "rich_text_quote"
-        parts.append((kind, [{"type": "text", "text": cut(card.text, _TEXT)}]))
+        parts += [(kind, [{"type": "text", "text": text}]) for text in _PART.findall(cut(card.text, _TEXT, _SUMMARY))]
     if card.url:
         parts.append(("rich_text_section", [{"type": "link", "url": card.url, "text": OPEN}]))
     blocks = [{"type": "rich_text", "elements": [{"type": kind, "elements": inner} for kind, inner in parts]}]

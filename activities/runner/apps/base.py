@@ -28,3 +28,6 @@ class App(ABC):
 
     def add_outputs(self, session: Session, outputs: Outputs) -> None:  # noqa: B027
         """Add what the app captured by itself to what the task wrote to its outputs file."""
+
+    def add_summary(self, session: Session, outputs: Outputs) -> None:  # noqa: B027
+        """Add outputs that are for people to read. The app masks them, since none is withheld for a secret in it."""

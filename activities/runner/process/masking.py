@@ -1,57 +1,97 @@
-"""Keeps secrets out of a log, in the forms that tools print them and however the output is split."""
+"""The one rule for what is masked: in logs, outputs, results of nodes and error messages."""
 
 import base64
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote, quote_plus, unquote
 
-MASK = b"********"
+from activities.runner.process.masker import Masker
 
-# Shorter lines of a multi-line secret, such as "}", say nothing and would garble the log.
-_SHORTEST_LINE = 4
-_SHORTEST_PART = 6
+# A shorter part of a secret, such as "}" or "22", says nothing and would garble the log. So would these words.
+_SHORTEST_PART = 4
+_COMMON_WORDS = ("true", "false", "null", "none", "http", "https")
+# The base64 of less, without its first and last character, turns up by chance.
+_SHORTEST_WITHIN_BASE64 = 8
+_ASSIGNED = re.compile(r"""(?<!\S)[\w.-]+ *= *(?:"([^"\n]*)"|'([^'\n]*)'|(\S+))""")
+_PASSWORD_IN_URL = re.compile(r"://[^\s/:@]*:([^\s/]+)@")
+_NEVER_ESCAPED = re.compile(r"[\w .:/+=@-]*", re.ASCII)
 
 
-def printed_forms(secrets: Iterable[str]) -> list[str]:
+def printed_forms(secrets: Iterable[str]) -> set[str]:
+    """Every text that gives one of the secrets away."""
     forms: set[str] = set()
-    for secret in secrets:
-        lines = [line.strip() for line in secret.splitlines() if len(line.strip()) >= _SHORTEST_LINE]
-        for text in {secret.strip(), *lines}:
+    for secret in {text for whole in secrets for text in (whole, *_values_in(whole))}:
+        for text in {secret.strip(), *_telling(map(str.strip, secret.splitlines()))}:
             forms.update(_escaped(text))
-        if len(secret) >= _SHORTEST_LINE:
-            encoded = (base64.b64encode(text.encode()).decode() for text in (secret, f"{secret}\n"))
-            forms.update((quote(secret, safe=""), quote_plus(secret), *(text.rstrip("=") for text in encoded)))
-    return sorted(form for form in forms if form)
+        if len(secret.strip()) >= _SHORTEST_PART:
+            forms.update(_encoded(secret))
+    return forms - {""}
 
 
-def with_parts(secrets: Sequence[str]) -> list[str]:
-    """A program that reads a secret as a JSON list or object prints the texts in it one by one."""
-    parts = list(secrets)
-    for secret in secrets:
+def masked(text: str, secrets: Iterable[str]) -> str:
+    return Masker(printed_forms(secrets)).mask(text)
+
+
+def masked_value(value: Any, secrets: Sequence[str]) -> Any:
+    """Masks the names and the texts in a JSON value. A number that gives a secret away becomes a masked text."""
+    if not secrets or value in ([], {}):
+        return value
+    masker = Masker(printed_forms(secrets))
+
+    def mask(item: Any) -> Any:
+        if isinstance(item, dict):
+            return {mask(name): mask(inner) for name, inner in item.items()}
+        if isinstance(item, list):
+            return [mask(inner) for inner in item]
+        printed = item if isinstance(item, str) else json.dumps(item)
+        return item if (shown := masker.mask(printed)) == printed else shown
+
+    return mask(value)
+
+
+def listed_in(lines: bytes) -> Iterator[str]:
+    """The secrets that a command has found by itself. Each line is JSON: a secret, or a list of the values in one."""
+    for line in lines.splitlines():
         with suppress(ValueError, RecursionError):
-            parts += [text for text in _texts(json.loads(secret)) if len(text.strip()) >= _SHORTEST_PART]
-    return parts
+            found = json.loads(line)
+            yield from [_encodable(found)] if isinstance(found, str) else _telling(_texts(found))
+
+
+def _values_in(secret: str) -> Iterator[str]:
+    """A program that reads a secret as JSON, as `name=value` settings or as a URL prints its values one by one."""
+    values = ["".join(groups) for groups in _ASSIGNED.findall(secret)]
+    values += [text for password in _PASSWORD_IN_URL.findall(secret) for text in (password, unquote(password))]
+    yield from _telling(values)
+    if secret.lstrip().startswith(("{", "[", '"')):
+        with suppress(ValueError, RecursionError):
+            for value in _telling(_texts(json.loads(secret, parse_int=str, parse_float=str, strict=False))):
+                yield from (value, *_values_in(value))
+
+
+def _telling(parts: Iterable[str]) -> Iterator[str]:
+    return (part for part in parts if len(part.strip()) >= _SHORTEST_PART and part.lower() not in _COMMON_WORDS)
 
 
 def _texts(value: Any) -> Iterator[str]:
     if isinstance(value, str):
-        yield value.encode(errors="replace").decode()
+        yield _encodable(value)
     elif isinstance(value, list | dict):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _texts(item)
 
 
-def listed_in(lines: bytes) -> Iterator[str]:
-    """The secrets that a command has found by itself, each as a line of JSON."""
-    for line in lines.splitlines():
-        with suppress(ValueError, RecursionError):
-            yield from _texts(json.loads(line))
+def _encodable(text: str) -> str:
+    """JSON can spell half of a surrogate pair."""
+    return text.encode(errors="replace").decode()
 
 
 def _escaped(text: str) -> Iterator[str]:
     yield text
+    if _NEVER_ESCAPED.fullmatch(text):
+        return
     for ascii_only in (True, False):
         yield (once := json.dumps(text, ensure_ascii=ascii_only)[1:-1])
         yield json.dumps(once, ensure_ascii=ascii_only)[1:-1]
@@ -63,64 +103,10 @@ def _escaped(text: str) -> Iterator[str]:
         yield text.replace("'", quote_mark)
 
 
-class Masker:
-    """Holds back only the bytes that may yet turn out to begin a secret."""
-
-    def __init__(self, forms: Iterable[str]) -> None:
-        self._secrets = {form.encode() for form in forms}
-        self._held = b""
-        self._covered = 0
-        """How many of the held bytes a mask has already been written for."""
-
-    def add(self, forms: Iterable[str]) -> None:
-        self._secrets.update(form.encode() for form in forms)
-
-    def feed(self, data: bytes, *, last: bool = False) -> bytes:
-        if not self._secrets:
-            return data
-        data = self._held + data
-        cut = len(data) if last else min(_unfinished_from(data, secret) for secret in self._secrets)
-        parts, position = [], self._covered
-        for start, end in sorted(span for secret in self._secrets for span in _spans(data, secret)):
-            if start >= cut:
-                break
-            if start >= position:
-                parts += [data[position:start], MASK]
-            position = max(position, end)
-        parts.append(data[position:cut])
-        self._held, self._covered = data[cut:], max(position - cut, 0)
-        return b"".join(parts)
-
-
-def _spans(data: bytes, secret: bytes) -> Iterator[tuple[int, int]]:
-    start = data.find(secret)
-    while start >= 0:
-        yield start, start + len(secret)
-        start = data.find(secret, start + 1)
-
-
-def _unfinished_from(data: bytes, secret: bytes) -> int:
-    start = data.find(secret[:1], max(len(data) - len(secret) + 1, 0))
-    while start >= 0 and not secret.startswith(data[start:]):
-        start = data.find(secret[:1], start + 1)
-    return len(data) if start < 0 else start
-
-
-def masked(text: str, secrets: Iterable[str]) -> str:
-    return Masker(printed_forms(secrets)).feed(text.encode(errors="replace"), last=True).decode()
-
-
-def masked_value(value: Any, secrets: Sequence[str]) -> Any:
-    """Masks every text in a JSON value."""
-    if not secrets:
-        return value
-    masker = Masker(printed_forms(secrets))
-
-    def mask(item: Any) -> Any:
-        if isinstance(item, dict):
-            return {mask(name): mask(inner) for name, inner in item.items()}
-        if isinstance(item, list):
-            return [mask(inner) for inner in item]
-        return masker.feed(item.encode(), last=True).decode() if isinstance(item, str) else item
-
-    return mask(value)
+def _encoded(secret: str) -> Iterator[str]:
+    yield from (quote(secret, safe=""), quote_plus(secret))
+    data = secret.encode()
+    yield from (base64.b64encode(whole).decode().rstrip("=") for whole in (data, data + b"\n"))
+    # Inside a longer text it begins at one of three offsets, and shares its outer characters with its neighbours.
+    for offset in range(3) if len(data) >= _SHORTEST_WITHIN_BASE64 else ():
+        yield base64.b64encode(bytes(offset) + data).decode()[(0, 2, 3)[offset] : (offset + len(data)) * 4 // 3]

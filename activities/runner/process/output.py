@@ -5,21 +5,22 @@ The command gets a pipe and not the file itself, because `echo > /dev/stderr` wo
 
 import os
 
-from activities.runner.process.masking import Masker, listed_in, printed_forms
+from activities.runner.process.masker import Masker
+from activities.runner.process.masking import listed_in, printed_forms
 
 _READ_SIZE = 1024 * 1024
 
 
 class LogWriter:
     def __init__(self, path: str, limit: int, masks: list[str], found_secrets: str | None = None) -> None:
-        """The command may add to the masks, by a line in `found_secrets` that it writes before it prints one."""
+        """`masks` are secrets. The command adds one by a line in `found_secrets`, before it prints it."""
         flags = os.O_RDONLY | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK
         self._found = os.open(found_secrets, flags, 0o600) if found_secrets else None
         self._unread = b""
         self._file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW, 0o600)
         self._room = limit - os.fstat(self._file).st_size
         self._limit = limit
-        self._masker = Masker(masks)
+        self._masker = Masker(printed_forms(masks))
         self._gap_notice = b""
         self.fault: str | None = None
         """Why some of the output could not be written."""
@@ -59,6 +60,6 @@ class LogWriter:
             os.close(self._found)
 
     def _learn_secrets(self) -> None:
-        while self._found is not None and (data := os.read(self._found, 65536)):
+        while self._found is not None and (data := os.read(self._found, _READ_SIZE)):
             lines, _, self._unread = (self._unread + data).rpartition(b"\n")
             self._masker.add(printed_forms(listed_in(lines)))

@@ -5,7 +5,10 @@ import classes from "./approval-message.module.css";
 /** Lines that are indented or aligned, as a plan's or a diff's are, mean something only in a fixed width. */
 const LAID_OUT = /^(?: {2}|\t)/m;
 const ACTION = /^\s*(\+\/-|-\/\+|[+~-]) /;
-const SUMMARY = /^Plan: \d+ to /;
+const TOTALS = /^Plan: \d+ to /;
+const LOSSES = /^To destroy or replace: \d+$/;
+/** A plan's totals, what it destroys or replaces, and the notices of what was cut. */
+const SUMMARY = /Plan: \d+ to add, |^(?:To destroy or replace: | {2}- destroy |(?:-\/\+|\+\/-) replace |\[…\] )/;
 const LINES_AT_FIRST = 8;
 
 /** The first line is the question. What follows it may be a Terraform plan. */
@@ -26,16 +29,19 @@ export const ApprovalMessage = memo(function ApprovalMessage({ message }: { mess
 
 function Details({ question, lines }: { question: string; lines: string[] }) {
   const [isOpen, setOpen] = useState(false);
+  const hasSummary = lines.some((line) => LOSSES.test(line));
+  const rest = hasSummary ? lines.filter((line) => !SUMMARY.test(line)) : lines;
   return (
     <>
-      <Listing lines={lines} isShort />
+      {hasSummary && <Listing lines={lines.filter((line) => SUMMARY.test(line))} />}
+      <Listing lines={rest} isShort />
       {lines.length > LINES_AT_FIRST && (
         <Group gap="xs" mt={6}>
           <Button size="compact-xs" variant="default" onClick={() => setOpen(true)}>
             Show all {lines.length} lines
           </Button>
           <Text size="xs" fw={600}>
-            {lines.filter((line) => SUMMARY.test(line)).join(" ")}
+            {rest.filter((line) => TOTALS.test(line)).join(" ")}
           </Text>
         </Group>
       )}

@@ -14,7 +14,6 @@ from activities.runner.apps.terraform.outputs import capture_plan, capture_state
 from activities.runner.apps.terraform.saved_plan import PLAN_FILE, SavedPlan, digest_of
 from activities.runner.apps.terraform.wrapper.settings import OWN_INIT, Refused
 from activities.runner.job import AwaitingConfirmation, JobFailed, reporting
-from activities.runner.process.masking import with_parts
 from activities.runner.session import Session
 from temporal_workflows.values.outputs import Outputs
 
@@ -43,15 +42,19 @@ class TerraformApp(App):
             yield Program(engines(env), install_hint("tofu"))
 
     def add_outputs(self, session: Session, outputs: Outputs) -> None:
-        files = session.workdir.path
         if not session.job.params.plan:
-            return capture_state_outputs(outputs, session.read(files / _STATE_OUTPUTS))
-        return capture_plan(
+            capture_state_outputs(outputs, session.read(session.workdir.path / _STATE_OUTPUTS))
+
+    def add_summary(self, session: Session, outputs: Outputs) -> None:
+        if not session.job.params.plan:
+            return
+        files = session.workdir.path
+        capture_plan(
             outputs,
             changed=session.recall("plan")["code"] == _CHANGES,
             as_json=session.read(files / _PLAN_JSON),
             text=session.read_text(files / _PLAN_TEXT),
-            secrets=with_parts(session.job.secrets()),
+            secrets=session.secrets(),
         )
 
 
@@ -104,19 +107,20 @@ async def _apply_own_plan(session: Session, commands: Commands, arguments: list[
         if not (session.job.params.auto_approve or session.job.confirmed):
             raise AwaitingConfirmation
         if json.loads(session.read(commands.file(_PLANNED_DIGESTS))) != variables.digests(session.job):
-            # The plan holds the old value, which Terraform would print and which is no longer masked.
+            # The plan holds the old value, and would put that in place.
             raise JobFailed("A secret variable has changed since the plan was made, so nothing was applied.")
     await _apply(session, commands, arguments)
 
 
 async def _apply_saved_plan(session: Session, commands: Commands, arguments: Stages) -> None:
     """A plan with no changes is applied too, since only that shows whether it is stale."""
+    with reporting():
+        kept = await session.reporter.fetch_plan()
+    if plan := None if kept is None else SavedPlan.model_validate_json(kept):
+        session.job.earlier_secrets += plan.secrets
     if not session.recall("apply"):
-        with reporting():
-            kept = await session.reporter.fetch_plan()
-        if kept is None:
+        if plan is None:
             raise JobFailed("The plan is no longer kept, so nothing was applied. Run the plan again.")
-        plan = SavedPlan.model_validate_json(kept)
         plan.check_variables(session.job)
         if not session.recall("plan file"):
             plan.unpack(session, commands)

@@ -2,17 +2,20 @@
 
 import json
 import math
-from bisect import bisect_right
+import re
 from collections.abc import Sequence
 from typing import Any
 
-from activities.runner.process.masking import masked
+from activities.runner.process.masking import masked_value
 from temporal_workflows import limits
 from temporal_workflows.errors import Invalid
+from temporal_workflows.values import plan_text
 from temporal_workflows.values.json_values import check_json, size
 from temporal_workflows.values.outputs import Outputs
 
-_CUT = "\n[The plan is cut here. The task's log has all of it.]"
+_TOTALS = re.compile(r"\n+Plan: \d+ to .*")
+_PARAGRAPH = re.compile(r"(?=\n\n(?:  # |\S))")
+_DESTROYS = re.compile(r"^(?:  -|-/\+|\+/-) resource ", re.MULTILINE)
 # Python reads no longer integer.
 _MOST_DIGITS = 4300
 
@@ -41,20 +44,25 @@ def capture_plan(outputs: Outputs, *, changed: bool, as_json: bytes, text: str, 
     """A replacement counts as one to add and one to destroy, as in Terraform's own summary."""
     resources = json.loads(as_json, parse_int=str).get("resource_changes") or []
     actions = [action for resource in resources for action in resource["change"]["actions"]]
-    summary = {
-        "changed": changed,
-        "add": actions.count("create"),
-        "change": actions.count("update"),
-        "destroy": actions.count("delete"),
-        "plan": _cut_to_fit(masked(text.replace("\0", "").strip(), secrets)),
-    }
-    for name, value in summary.items():
-        if name not in outputs.values:
+    counts = {"add": actions.count("create"), "change": actions.count("update"), "destroy": actions.count("delete")}
+    imports = sum("importing" in resource["change"] for resource in resources)
+    rare = {name: count for name, count in (("import", imports), ("forget", actions.count("forget"))) if count}
+    totals = ", ".join(f"{count} to {name}" for name, count in (counts | rare).items())
+    details, *addresses = masked_value([text.replace("\0", "").strip(), *map(_address, resources)], secrets)
+    changes = [(resource["change"]["actions"], address) for resource, address in zip(resources, addresses, strict=True)]
+    whole = f"{plan_text.summary(f'Plan: {totals}.', changes)}\n\n{_with_destroys_first(details)}"
+    plan = plan_text.fitted(whole, limits.OUTPUT_BYTES, size, limits.PLAN_TEXT_BYTES)
+    for name, value in {"changed": changed, **counts, "plan": plan}.items():
+        if name not in outputs.values and name not in outputs.skipped:
             outputs.capture(name, value)
 
 
-def _cut_to_fit(text: str) -> str:
-    if size(text) <= limits.OUTPUT_BYTES:
-        return text
-    too_long = bisect_right(range(limits.OUTPUT_BYTES), limits.OUTPUT_BYTES, key=lambda end: size(text[:end] + _CUT))
-    return text[: too_long - 1] + _CUT
+def _address(resource: dict[str, Any]) -> str:
+    return f"{resource['address']} (deposed)" if "deposed" in resource else str(resource["address"])
+
+
+def _with_destroys_first(text: str) -> str:
+    """Also drops Terraform's own totals, which would be taken for those of a second plan."""
+    head, heading, rest = _TOTALS.sub("", text).partition(" will perform the following actions:")
+    paragraphs = sorted(_PARAGRAPH.split(rest.rstrip()), key=lambda paragraph: not _DESTROYS.search(paragraph))
+    return head + heading + "".join(paragraphs)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from activities.runner.apps.terraform import variables
 from activities.runner.apps.terraform.commands import Commands
@@ -32,6 +32,8 @@ class SavedPlan(BaseModel):
     workspace: str
     state: str
     """The local state, whose absolute path is in the file. Empty for a remote backend."""
+    secrets: list[str] = Field(default=[], repr=False)
+    """The plan may hold any secret of the task that made it, which the one that applies it must mask too."""
 
     @classmethod
     def made_by(cls, session: Session, commands: Commands) -> "SavedPlan":
@@ -48,6 +50,7 @@ class SavedPlan(BaseModel):
             variables=variables.digests(session.job),
             workspace=settings.workspace,
             state=session.read_text(settings.state_note),
+            secrets=session.secrets(),
         )
 
     def unpack(self, session: Session, commands: Commands) -> None:
@@ -60,7 +63,7 @@ class SavedPlan(BaseModel):
             session.write_file(settings.unit / _LOCK_FILE, self.lock_file)
 
     def check_variables(self, job: Job) -> None:
-        """The plan holds the old value of a secret, which Terraform would print and which is no longer masked."""
+        """The plan holds the old value of a secret, and would put that in place."""
         if changed := sorted({name for name, _ in self.variables.items() ^ variables.digests(job).items()}):
             raise JobFailed(f"Nothing was applied: these variables are not as they were planned: {', '.join(changed)}.")
 

@@ -5,9 +5,9 @@ Each value that a vault gives up is written to a file before Ansible can print i
 
 from __future__ import annotations
 
+import base64
 import json
 import os
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -25,14 +25,15 @@ name: signalbox_vault_masks
 type: aggregate
 short_description: Tells Signalbox what Ansible Vault decrypts, so that it is masked in the log
 description:
-  - Appends each value, as a line of JSON, to the file that SIGNALBOX_FOUND_SECRETS names.
+  - Appends what it decrypts, as lines of JSON, to the file that SIGNALBOX_FOUND_SECRETS names.
 """
 
-# Shorter ones, such as "yes" or a port, would garble the log. A file holds more of those than single values do.
-_SHORTEST_VALUE, _SHORTEST_PART = 4, 6
-# Every line of the log is searched for every value.
-_LARGEST_TEXT = 256 * 1024
-_ASSIGNED = re.compile(r"""\w *= *("[^"\n]*"|'[^'\n]*'|\S+)""")
+# The supervisor keeps several forms of every value in memory.
+_MOST_MEGABYTES = 8
+_TOO_LARGE = (
+    f"A vault holds more than {_MOST_MEGABYTES} MB of text, which is too much to mask. "
+    "To run without masking vaults, set SIGNALBOX_MASK_VAULT to false."
+)
 
 _told: set[bytes] = set()
 _decrypt = VaultLib.decrypt_and_get_vault_id
@@ -45,23 +46,32 @@ def _decrypt_and_tell(*args: Any, **kwargs: Any) -> Any:
 
 
 def _tell(plain: bytes) -> None:
-    if len(plain) <= _LARGEST_TEXT and plain not in _told:
-        with suppress(UnicodeDecodeError), open(os.environ["SIGNALBOX_FOUND_SECRETS"], "ab", buffering=0) as file:
-            # In one write, since Ansible's workers share the file.
-            file.write("".join(f"{json.dumps(value)}\n" for value in _values(plain.decode())).encode())
-        _told.add(plain)
+    if plain in _told:
+        return
+    is_too_large = len(plain) > _MOST_MEGABYTES * 1024 * 1024
+    try:
+        text = plain.decode()
+    except UnicodeDecodeError:
+        # Ansible prints a binary file only as base64.
+        found: list[Any] = [] if is_too_large else [base64.b64encode(plain).decode()]
+    else:
+        if is_too_large:
+            raise AnsibleError(_TOO_LARGE)
+        found = _secrets_in(text)
+    with open(os.environ["SIGNALBOX_FOUND_SECRETS"], "ab", buffering=0) as file:
+        # In one write, since Ansible's workers share the file.
+        file.write("".join(f"{json.dumps(each)}\n" for each in found).encode())
+    _told.add(plain)
 
 
-def _values(text: str) -> set[str]:
-    """Of a file of variables, the values. Of any other text, the whole and what is assigned in it, as in INI."""
-    root = None
+def _secrets_in(text: str) -> list[Any]:
+    """Of a file of variables, the list of its values. Any other text is a secret as a whole."""
+    documents = []
     with suppress(yaml.YAMLError):
-        root = yaml.compose(text, SafeLoader)
-    is_mapping = isinstance(root, yaml.MappingNode)
-    parts = _scalars(root, set()) if is_mapping else (value.strip("\"'") for value in _ASSIGNED.findall(text))
-    found = {part for part in parts if len(part.strip()) >= _SHORTEST_PART}
-    is_a_file_of_variables = is_mapping and "\n" in text.strip()
-    return found if is_a_file_of_variables or len(text.strip()) < _SHORTEST_VALUE else {*found, text}
+        documents = [root for root in yaml.compose_all(text, SafeLoader) if isinstance(root, yaml.CollectionNode)]
+    values = [value for root in documents for value in _scalars(root, set())]
+    is_a_file_of_variables = documents and "\n" in text.strip()
+    return [values] if is_a_file_of_variables else [values, text]
 
 
 def _scalars(node: Any, seen: set[Any]) -> Iterator[str]:
@@ -91,6 +101,11 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         inside = (path for source in inventories if os.path.isdir(source) for path in source.iterdir())
         for path in filter(os.path.isfile, {*map(Path, loader._FILE_CACHE), *inventories, *inside}):
             # A file in an inventory's folder may be one that Ansible passes over, and that no password opens.
-            with suppress(OSError, AnsibleError), open(path, "rb") as file:
+            with suppress(OSError), open(path, "rb") as file:
                 if is_encrypted_file(file):
-                    loader._vault.decrypt(file.read())
+                    try:
+                        loader._vault.decrypt(file.read())
+                    except AnsibleError as error:
+                        if _TOO_LARGE in str(error):
+                            # Ansible only warns of any other exception from a callback.
+                            raise SystemExit(_TOO_LARGE) from None
