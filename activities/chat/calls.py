@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import httpx
 
 from activities.http.client import Request, send_once
+from activities.runner.process.masking import masked
 from store.chat.deliveries import ATTEMPT_SECONDS, Undelivered, Waits
 from store.chat.targets import Target
 from temporal_workflows.nodes.contract import Failed
@@ -32,7 +33,7 @@ class Response(NamedTuple):
 
     def refusal(self, cause: Any = None, waits: Waits = None, retry_after: Any = None) -> Undelivered:
         """An outage holds up the channel, which keeps its order. Another 5xx may be about this message alone."""
-        said = f": {self.target.masked(str(cause))[:_LONGEST_CAUSE].rstrip('.')}" if cause else ""
+        said = f": {masked(str(cause), self.target.secrets)[:_LONGEST_CAUSE].rstrip('.')}" if cause else ""
         waits = waits or _WAITS.get(self.status, "message" if self.status >= 500 else None)
         seconds = 0
         with suppress(TypeError, ValueError):
@@ -47,11 +48,11 @@ def reaching(target: Target) -> Iterator[None]:
     except Undelivered:
         raise
     except Failed as error:
-        raise Undelivered(target.masked(error.message), "channel") from None
+        raise Undelivered(masked(error.message, target.secrets), "channel") from None
     except (TimeoutError, httpx.TimeoutException):
         raise Undelivered("The service did not answer in time.", "channel") from None
     except httpx.ConnectError as error:
-        raise Undelivered(f"The service cannot be reached: {target.masked(str(error))}.", "channel") from None
+        raise Undelivered(f"The service cannot be reached: {masked(str(error), target.secrets)}.", "channel") from None
     except Exception as error:
         raise Undelivered(f"The exchange with the service broke off ({type(error).__name__}).", "channel") from None
 

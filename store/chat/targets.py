@@ -36,10 +36,9 @@ class Target:
         secret = {"key_id": self.token, "app_key_id": self.app_token}.get(self.channel.service.connects_with or "")
         return f"bot:{digest_of(f'{self.channel.type} {self.channel.server} {secret}')}" if secret else None
 
-    def masked(self, text: str) -> str:
-        for secret in filter(None, (self.token, self.signing_secret, self.app_token)):
-            text = text.replace(secret, "***")
-        return text
+    @property
+    def secrets(self) -> tuple[str, ...]:
+        return self.token, self.signing_secret, self.app_token
 
 
 def target_of(tx: Tx, row: Row) -> Target:
