@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 
 BUTTONS: dict[Verdict, str] = {"approved": "Approve", "rejected": "Reject"}
 OPEN = "Open in Signalbox"
+REPLAY_SECONDS = 300
 
 # Slack shows an error after three seconds.
 _ACKNOWLEDGE_SECONDS = 2
@@ -30,6 +31,10 @@ class Click:
     user: str
     token: str
     verdict: str
+    post: Any = None
+    """Where the button was, if the service lets people make buttons of their own."""
+    alias: str = ""
+    """Another id under which the user may be linked."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,8 @@ class Command:
     """The same if the service sends it again."""
     prefix: str
     """What people type before a command's name."""
+    alias: str = ""
+    """As that of a click."""
 
 
 Converse = Callable[[Click | Command], Awaitable[Card]]
@@ -79,7 +86,8 @@ class Adapter:
         """Returns the JSON that `update` needs."""
         raise NotImplementedError
 
-    async def update(self, post: Any, card: Card) -> None:
+    async def update(self, post: Any, card: Card) -> Any:
+        """Returns None, or what `post` does if the card had to be posted anew."""
         raise NotImplementedError
 
     async def check(self) -> str:

@@ -114,7 +114,7 @@ class _Commands:
     def _members(self) -> dict[int, Membership]:
         """In a channel's own chat, commands are about its project. Elsewhere, about all that the bot serves."""
         here = [target for target in self.targets if target.channel.target in self.command.chats]
-        if members := linking.memberships(self.tx, here or self.targets, self.command.user):
+        if members := linking.memberships(self.tx, here or self.targets, self.command.user, self.command.alias):
             return members
         raise Forbidden(NOT_LINKED)
 

@@ -55,7 +55,9 @@ def _vote(tx: Tx, vouching: Sequence[Target], click: Click) -> Card:
     verdict = next((each for each in BUTTONS if each == click.verdict), None)
     if not (message and target and verdict):
         raise NotFound("This button belongs to no approval. Its run may have been deleted.")
-    if (member := linking.memberships(tx, [target], click.user).get(target.project_id)) is None:
+    if click.post and message.post and click.post != message.post["post"]:
+        raise Forbidden("This button is not on the approval's newest post, so it decides nothing.")
+    if (member := linking.memberships(tx, [target], click.user, click.alias).get(target.project_id)) is None:
         raise Forbidden(NOT_LINKED)
     run, asked = runs.by_id(tx, message.run_id), approvals.by_id(tx, message.approval_id)
     approval = approvals.decide(tx, member.actor, run, asked, verdict, "", target.channel.type)

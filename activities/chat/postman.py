@@ -93,8 +93,7 @@ async def send(target: Target, links: Links, card: Card, earlier: Any = None) ->
     adapter, place = adapter_for(target, links), [target.channel.type, target.channel.server, target.channel.target]
     with reaching(target):
         if earlier and earlier["place"] == place:
-            await adapter.update(earlier["post"], card)
-            return earlier
+            return {"place": place, "post": await adapter.update(earlier["post"], card) or earlier["post"]}
         return {"place": place, "post": await adapter.post(card)}
 
 

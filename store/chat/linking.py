@@ -73,11 +73,12 @@ def redeem(tx: Tx, targets: Sequence[Target], code: str, chat_user: str, chat_na
     return member
 
 
-def memberships(tx: Tx, targets: Sequence[Target], chat_user: str) -> dict[int, Membership]:
+def memberships(tx: Tx, targets: Sequence[Target], chat_user: str, alias: str) -> dict[int, Membership]:
     """By project. A link counts only in the project of the channel that vouches for the sender."""
     found = {}
     for target in {target.project_id: target for target in targets}.values():
-        account_id = tx.scalar(select(links.c.account_id).where(_is_link_of(target, chat_user)))
+        linked = (select(links.c.account_id).where(_is_link_of(target, name)) for name in (chat_user, alias) if name)
+        account_id = next(filter(None, map(tx.scalar, linked)), None)
         if account_id and (member := _membership(tx, target.project_id, account_id)):
             found[target.project_id] = member
     return found

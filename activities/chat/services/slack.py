@@ -19,6 +19,7 @@ from websockets.exceptions import ConnectionClosed
 from activities.chat.adapter import (
     BUTTONS,
     OPEN,
+    REPLAY_SECONDS,
     Adapter,
     Answer,
     Click,
@@ -37,7 +38,6 @@ from store.chat.deliveries import Undelivered
 # One text holds 3,000 characters, and Slack refuses a message of about 11,000 in all.
 _TEXT, _SUMMARY = 3000, 8000
 _PART = re.compile(rf"(.{{1,{_TEXT}}}(?=\n|\Z)|.{{{_TEXT}}})\n?", re.DOTALL)
-_REPLAY_SECONDS = 300
 _NOTICE_SECONDS = 10
 _PASSING = ("ratelimited", "internal_error", "fatal_error", "service_unavailable", "request_timeout")
 _FOR_GOOD = ("link_disabled", "too_many_websockets")
@@ -94,7 +94,7 @@ class Slack(Adapter):
 
     def vouches_for(self, request: Inbound) -> bool:
         sent_at, secret = request.headers.get("x-slack-request-timestamp", ""), self.target.signing_secret
-        if not (secret and re.fullmatch("[0-9]{1,12}", sent_at)) or abs(time.time() - int(sent_at)) > _REPLAY_SECONDS:
+        if not (secret and re.fullmatch("[0-9]{1,12}", sent_at)) or abs(time.time() - int(sent_at)) > REPLAY_SECONDS:
             return False
         signature = sign(secret, f"v0:{sent_at}:".encode() + request.body)
         return is_same(request.headers.get("x-slack-signature"), f"v0={signature}")
@@ -130,16 +130,31 @@ class Slack(Adapter):
 
 
 def _incoming(payload: Any) -> Click | Command | None:
-    """A user's id is unique only within a workspace."""
     if payload.get("type") == "block_actions":
-        action = payload["actions"][0]
-        return Click(f"{payload['team']['id']}/{payload['user']['id']}", action.get("value", ""), action["action_id"])
+        action, sender = payload["actions"][0], payload["user"]
+        team = payload["team"]["id"] if payload.get("team") else sender.get("team_id")
+        user, alias = _names(payload, (payload.get("enterprise") or {}).get("id"), team, sender["id"])
+        return Click(user, action.get("value", ""), action["action_id"], alias=alias)
     if "command" not in payload:
         return None
     text = re.sub("&(amp|lt|gt);", lambda entity: html.unescape(entity[0]), payload.get("text", ""))
     name = payload.get("channel_name", "")
-    user, chats = f"{payload['team_id']}/{payload['user_id']}", (payload["channel_id"], name, f"#{name}")
-    return Command(user, payload.get("user_name", user), text, chats, payload["trigger_id"], f"{payload['command']} ")
+    user, alias = _names(payload, payload.get("enterprise_id"), payload.get("team_id"), payload["user_id"])
+    chats, prefix = (payload["channel_id"], name, f"#{name}"), f"{payload['command']} "
+    return Command(user, payload.get("user_name", user), text, chats, payload["trigger_id"], prefix, alias)
+
+
+def _names(payload: Any, organisation: str | None, workspace: str | None, user_id: str) -> tuple[str, str]:
+    """A user's id is unique only within a workspace, or within the organisation of an organisation-wide install.
+
+    There a click and a command may name different workspaces, so the workspace gives only an alias.
+    """
+    in_workspace = f"{workspace}/{user_id}" if workspace else ""
+    if organisation and payload.get("is_enterprise_install") in (True, "true"):
+        return f"{organisation}/{user_id}", in_workspace
+    if not in_workspace:
+        raise ValueError("It names neither a workspace nor an organisation.")
+    return in_workspace, ""
 
 
 def _message(card: Card) -> dict[str, Any]:

@@ -2,6 +2,12 @@
 
 import re
 import secrets
+import time
+from base64 import b64encode
+
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from tests.support.chat.service import Service, require
 from tests.support.http_mock import Reply
@@ -10,8 +16,8 @@ CHANNEL = "c" * 26
 _FENCED = re.compile(r"^```\n(.*?)\n {0,3}```+ *$", re.DOTALL | re.MULTILINE)
 
 
-def refusal(status, message):
-    return Reply(status, {"id": "api.app_error", "message": message, "status_code": status})
+def refusal(status, message, kind="api.app_error"):
+    return Reply(status, {"id": kind, "message": message, "status_code": status})
 
 
 def rendered(markdown):
@@ -38,6 +44,12 @@ class Mattermost(Service):
     type, target = "mattermost", "shop/ops"
     per_second, burst = 10, 100
 
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.key = ec.generate_private_key(ec.SECP256R1())
+        self.frozen, self.frozen_fields, self.replied_to = set(), {"message", "props"}, set()
+        """The ids of the posts that are past `PostEditTimeLimit`. Older servers freeze only their message."""
+
     @property
     def keys(self):
         return {"signing_key_id": self.secret}
@@ -58,21 +70,37 @@ class Mattermost(Service):
         match route:
             case ("GET", "teams", "name", team, "channels", "name", name):
                 return Reply(200, {"id": CHANNEL}) if f"{team}/{name}" == self.target else self.no_such_chat()
+            case ("GET", "config", "client?format=old") if not self.down:
+                public = self.key.public_key().public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)
+                return Reply(200, {"AsymmetricSigningPublicKey": b64encode(public).decode()})
         if trouble := self.trouble(CHANNEL):
             return trouble
         match route:
             case ("PUT", "posts", post_id, "patch"):
-                self.post_by_id(post_id).show(*shown(request.json()))
+                post, changes = self.post_by_id(post_id), request.json()
+                if post_id in self.frozen and self.frozen_fields & changes.keys():
+                    return refusal(400, "Too late.", "api.post.update_post.permissions_time_limit.app_error")
+                text, live, buttons = shown({"message": "", **changes})
+                post.show(*((text, live) if "message" in changes else (post.text, post.live)), buttons)
                 return Reply(200, {"id": post_id})
+            case ("GET", "posts", post_id):
+                return Reply(200, {"id": post_id, "reply_count": int(post_id in self.replied_to)})
+            case ("DELETE", "posts", post_id):
+                self.posts.remove(self.post_by_id(post_id))
+                return Reply(200, {"status": "OK"})
         require(route == ("POST", "posts") and request.json()["channel_id"] == CHANNEL, "a known route and channel")
         return Reply(201, {"id": self.new_post(secrets.token_hex(13), shown(request.json())).id})
 
     def press(self, person, post, button):
         return self._take(secrets.token_hex(8), "ephemeral_text", lambda: self.request_click(person, post, button))
 
-    def request_click(self, person, post, button):
+    def request_click(self, person, post, button, **changes):
         sent = {"user_id": person.id, "post_id": post.id, "channel_id": CHANNEL, "context": button["context"]}
-        return self.call_signalbox(button["url"], json=sent)
+        return self.call_signalbox(button["url"], json=sent | {"trigger_id": self.trigger_id(person)} | changes)
+
+    def trigger_id(self, person, *, age=0, key=None):
+        signed = f"{secrets.token_hex(13)}:{person.id}:{int((time.time() - age) * 1000)}:".encode()
+        return b64encode(signed + b64encode((key or self.key).sign(signed, ec.ECDSA(SHA256())))).decode()
 
     def type_in(self, person, text, in_channel, trigger):
         key = secrets.token_hex(8)

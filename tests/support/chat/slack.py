@@ -46,6 +46,8 @@ def shown(message):
 
 
 class Slack(Service):
+    organisation, home = None, TEAM
+    """Of an organisation-wide install, and the workspace that people first joined."""
     type, target = "slack", "#ops"
 
     @property
@@ -78,7 +80,9 @@ class Slack(Service):
         return Reply(200, {"ok": True, "channel": CHANNEL, "ts": post.id})
 
     def press(self, person, post, button):
-        who = {"user": {"id": f"U{person.id}", "username": person.name}, "team": {"id": TEAM}}
+        who = {"user": {"id": f"U{person.id}", "username": person.name, "team_id": self.home}, "team": {"id": TEAM}}
+        if self.organisation:
+            who |= {"team": None, "enterprise": {"id": self.organisation}, "is_enterprise_install": True}
         where = {"channel": {"id": CHANNEL}, "container": {"message_ts": post.id}}
         return self._send("interactive", {"type": "block_actions", **who, **where, "actions": [button]})
 
@@ -88,6 +92,8 @@ class Slack(Service):
     def command(self, person, text, in_channel=False, trigger=0):
         chat_id, name = (CHANNEL, "ops") if in_channel else (f"D{person.id}", "directmessage")
         who = {"user_id": f"U{person.id}", "user_name": person.name, "team_id": TEAM}
+        if self.organisation:
+            who |= {"enterprise_id": self.organisation, "is_enterprise_install": "true"}
         where = {"channel_id": chat_id, "channel_name": name, "trigger_id": f"{trigger}.1"}
         return {"command": "/signalbox", "text": html.escape(text, quote=False), **who, **where}
 
