@@ -53,11 +53,6 @@ class Caller:
         granted = roles.granted(self.user) or NONE
         return granted & ~Permission.MANAGE_RESOURCES if self.restriction else granted
 
-    @property
-    def may_set_passwords(self) -> bool:
-        """A first password would be a way past the provider's second factor, and past being disabled there."""
-        return bool(self.user.admin or self.user.password_hash or not self.user.oidc_subject)
-
     def speaks_for(self, user_id: int) -> bool:
         return bool(self.user.admin or self.user.id == user_id)
 
@@ -170,11 +165,6 @@ def check_user_edit(caller: Caller, sent: Mapping[str, Any]) -> None:
     for field in () if caller.user.admin else ("admin", "username"):
         if sent.get(field) not in (None, getattr(caller.user, field)):
             raise Forbidden(f'Only an admin may change "{field}".')
-
-
-def check_password_change(caller: Caller) -> None:
-    if not caller.may_set_passwords:
-        raise Forbidden("You log in through single sign-on, so only an admin may give you a password.")
 
 
 AnyUser = Annotated[Caller, Depends(_user)]

@@ -11,10 +11,11 @@ from typing import Any
 from fastapi import Request, Response
 
 from api import cookies, passwords
-from api.access import COOKIE, Caller, check_password_change, database_of
+from api.access import COOKIE, Caller, database_of
+from store.database import Database
 from store.people import credentials, guesses, users
 from store.transaction import Row, Tx
-from temporal_workflows.errors import Unauthenticated
+from temporal_workflows.errors import Conflict, Forbidden, Invalid, Unauthenticated
 
 _MARK = "signalbox_known_{}"
 # The most that a browser grants.
@@ -28,32 +29,54 @@ async def log_in(request: Request, response: Response, login: str, password: str
     user = await db.read(users.by_login, login)
     browser = _known_browser(request, user)
     guess = guesses.Guess(login, browser or _address(request), is_known=bool(browser))
-    # A flood that is refused takes no turns at writing.
-    await db.read(guesses.refuse_excess, guess)
-    guess_id = await db.write(guesses.count, guess)
-    async with nullcontext() if browser else _STRANGERS:
-        is_right = await passwords.matches(password, user and user.password_hash)
-    if not (user and is_right):
+    if not (await _is_right(db, guess, password, user) and user):
         raise Unauthenticated(credentials.WRONG_LOGIN)
-
-    def succeed(tx: Tx) -> str:
-        guesses.withdraw(tx, guess_id)
-        return credentials.open_session(tx, user)
-
-    response.set_cookie(COOKIE, await db.write(succeed), **cookies.flags(request))
+    response.set_cookie(COOKIE, await db.write(credentials.open_session, user), **cookies.flags(request))
     _mark_browser(request, response, user.id, user.password_hash)
 
 
+async def confirm(caller: Caller, current_password: str) -> None:
+    """For a change that would turn a stolen token or session into a login."""
+    user = caller.user
+    if not user.password_hash:
+        # A first password would be a way past the provider's second factor, and past being disabled there.
+        raise Forbidden("You log in through single sign-on, and cannot give yourself a password. Ask an admin.")
+    if not current_password:
+        raise Invalid('Your current password is required, as "current_password".')
+    # A token can make more tokens, so they share one count.
+    source = f"session {user.digest}" if caller.by_cookie else f"tokens of {user.id}"
+    if not await _is_right(caller.db, guesses.Guess(user.username, source, is_known=True), current_password, user):
+        raise Invalid("The current password is wrong.")
+
+
 async def change_account(
-    caller: Caller, response: Response, user_id: int, sent: Mapping[str, Any], password: str | None
+    caller: Caller, response: Response, user_id: int, sent: Mapping[str, Any], password: str | None, current: str
 ) -> None:
     """A new password makes every browser a stranger, except the one in which its user set it."""
-    if password:
-        check_password_change(caller)
+    sets_own_password = bool(password) and caller.user.id == user_id
+    if sets_own_password:
+        await confirm(caller, current)
     password_hash = await passwords.hashed(password)
-    await caller.db.write(users.update, caller.actor, user_id, sent, password_hash, caller.user.digest)
-    if password_hash and caller.by_cookie and caller.user.id == user_id:
+
+    def update(tx: Tx) -> None:
+        if sets_own_password and users.get(tx, user_id).password_hash != caller.user.password_hash:
+            raise Conflict("Your password was changed at the same moment.")
+        users.update(tx, caller.actor, user_id, sent, password_hash, caller.user.digest)
+
+    await caller.db.write(update)
+    if password_hash and sets_own_password and caller.by_cookie:
         _mark_browser(caller.request, response, user_id, password_hash)
+
+
+async def _is_right(db: Database, guess: guesses.Guess, password: str, user: Row | None) -> bool:
+    # A flood that is refused takes no turns at writing.
+    await db.read(guesses.refuse_excess, guess)
+    guess_id = await db.write(guesses.count, guess)
+    async with nullcontext() if guess.is_known else _STRANGERS:
+        is_right = await passwords.matches(password, user and user.password_hash)
+    if is_right:
+        await db.write(guesses.withdraw, guess_id)
+    return is_right
 
 
 def _mark_browser(request: Request, response: Response, user_id: int, password_hash: str) -> None:

@@ -4,11 +4,14 @@ from typing import Annotated
 
 from fastapi import Query, Request, Response
 
+from api import password_login
 from api.access import Admin, AnyUser
 from api.answers import new_router
+from api.bodies import body
 from api.oidc import flow
 from api.openapi import PUBLIC
 from api.parameters import PathId
+from api.routes.users import Confirmation
 from api.views.base import Shown
 from store.people import identities
 
@@ -37,8 +40,14 @@ async def come_back_from_provider(
 
 
 @router.post(f"{_PROVIDER}/connect")
-async def connect_to_provider(caller: AnyUser, response: Response, provider_id: str) -> Destination:
+async def connect_to_provider(
+    caller: AnyUser,
+    response: Response,
+    provider_id: str,
+    sent: Annotated[Confirmation, body(Confirmation, optional=True)],
+) -> Destination:
     """Whoever this browser then logs in as, at `url`, can log in as the caller."""
+    await password_login.confirm(caller, sent.current_password)
     return Destination(url=await flow.start_connecting(caller.request, response, provider_id, caller.user.id))
 
 

@@ -12,14 +12,18 @@ from api.bodies import Sent, body, check_ids
 from api.parameters import Ordered, PathId
 from api.views import people
 from store.people import users
-from temporal_workflows.wire import Wire, empty_means
+from temporal_workflows.wire import Line, Wire, empty_means
 
 router = new_router("/api", "users")
 
 Search = Annotated[str, Query(description="Only users whose username contains it.")]
 
 
-class NewPassword(Wire):
+class Confirmation(Wire):
+    current_password: Line = Field(default="", repr=False, description="Needed to change how you yourself log in.")
+
+
+class NewPassword(Confirmation):
     password: users.Password = Field(repr=False)
 
 
@@ -29,6 +33,14 @@ class OptionalPassword(Wire):
 
 class UserBody(OptionalPassword, users.User):
     """A user without a password can log in only through a provider that has verified this email address."""
+
+
+class PasswordChange(Confirmation, OptionalPassword):
+    pass
+
+
+class UserChange(PasswordChange, users.User):
+    pass
 
 
 @router.get("/user")
@@ -55,12 +67,13 @@ async def get_user(caller: AnyUser, user_id: PathId) -> people.ShownUser:
 
 @router.put("/users/{user_id}", status_code=204)
 async def update_user(
-    caller: SelfOrAdmin, response: Response, user_id: PathId, sent: Annotated[Sent, body(UserBody, dict)]
+    caller: SelfOrAdmin, response: Response, user_id: PathId, sent: Annotated[Sent, body(UserChange, dict)]
 ) -> None:
     """A field that is left out keeps its value."""
     check_ids(sent, id=user_id)
     check_user_edit(caller, sent)
-    await password_login.change_account(caller, response, user_id, sent, OptionalPassword.model_validate(sent).password)
+    change = PasswordChange.model_validate(sent)
+    await password_login.change_account(caller, response, user_id, sent, change.password, change.current_password)
 
 
 @router.post("/users/{user_id}/password", status_code=204)
@@ -68,7 +81,7 @@ async def set_password(
     caller: SelfOrAdmin, response: Response, user_id: PathId, new: Annotated[NewPassword, body(NewPassword)]
 ) -> None:
     """Ends the user's other sessions."""
-    await password_login.change_account(caller, response, user_id, {}, new.password)
+    await password_login.change_account(caller, response, user_id, {}, new.password, new.current_password)
 
 
 @router.delete("/users/{user_id}", status_code=204)

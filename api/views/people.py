@@ -95,8 +95,8 @@ def user(caller: Caller, row: Row) -> ShownUser:
 
 
 def current_user(caller: Caller) -> CurrentUser:
-    shown = vars(user(caller, caller.user))
-    return CurrentUser(**shown, can_create_project=caller.user.admin, can_change_password=caller.may_set_passwords)
+    shown, has_password = vars(user(caller, caller.user)), bool(caller.user.password_hash)
+    return CurrentUser(**shown, can_create_project=caller.user.admin, can_change_password=has_password)
 
 
 def token(row: Row, secret: str | None = None) -> Token:

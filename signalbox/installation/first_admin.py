@@ -9,6 +9,7 @@ from store.database import Database
 from store.people import users
 from store.people.events import Actor
 from store.transaction import Tx
+from temporal_workflows.errors import Invalid
 
 
 async def create_first_admin(db: Database, settings: Settings) -> str | None:
@@ -17,6 +18,9 @@ async def create_first_admin(db: Database, settings: Settings) -> str | None:
         return None
     given = settings.admin_password and settings.admin_password.get_secret_value()
     password = given or secrets.token_urlsafe(15)
+    shortest, longest = users.SHORTEST_PASSWORD, users.LONGEST_PASSWORD
+    if not shortest <= len(password) <= longest:
+        raise Invalid(f"SIGNALBOX_ADMIN_PASSWORD must have {shortest} to {longest:,} characters.")
     created = await db.write(_create_admin_if_first, await asyncio.to_thread(hash_password, password))
     return password if created and not given else None
 

@@ -27,7 +27,7 @@ class Guess:
     login: str
     source: str
     is_known: bool
-    """The source is a browser that has logged in as this user. What strangers do never counts against it."""
+    """The source is a browser, a session or the tokens of this user. What strangers do never counts against it."""
 
 
 def refuse_excess(tx: Tx, guess: Guess) -> None:

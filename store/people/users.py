@@ -14,7 +14,8 @@ from store.transaction import Row, Tx
 from temporal_workflows.errors import Invalid, NotFound
 from temporal_workflows.wire import Wire
 
-Password = Annotated[str, Field(min_length=1, max_length=1024)]
+SHORTEST_PASSWORD, LONGEST_PASSWORD = 8, 1024
+Password = Annotated[str, Field(min_length=SHORTEST_PASSWORD, max_length=LONGEST_PASSWORD)]
 NO_EFFECT = Field(description="Kept for Semaphore's clients. It sends nothing: use a workflow's `notify`.")
 
 

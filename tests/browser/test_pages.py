@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import HTML, button, choose, field, open_dialog, submit
-from tests.rest.helpers import new_user
+from tests.rest.helpers import PASSWORD, new_user
 from tests.support.client import Api, unique
 from tests.support.waiting import eventually
 
@@ -297,20 +297,21 @@ def test_a_variable_group_keeps_the_types_and_secrets_that_were_not_touched(page
     assert project.get("/environment") == []
 
 
-def test_users_are_made_given_roles_and_removed(page, server, admin, project, assert_accessible):
-    def find(username):
-        """The other tests' users may fill the list's first portion."""
-        expect(page.locator("tbody tr").first).to_be_visible()
-        if (search := page.get_by_role("searchbox")).count():
-            search.fill(username)
+def find_user(page, username):
+    """The other tests' users may fill the list's first portion."""
+    expect(page.locator("tbody tr").first).to_be_visible()
+    if (search := page.get_by_role("searchbox")).count():
+        search.fill(username)
 
+
+def test_users_are_made_given_roles_and_removed(page, server, admin, project, assert_accessible):
     name = unique("ada")
     page.goto("/users")
     dialog = open_dialog(page, "New user")
     field(dialog, "Username").fill(name)
     field(dialog, "Password").fill("a first password")
     submit(dialog, "Create")
-    find(name)
+    find_user(page, name)
     field(open_dialog(page, f"Edit {name}"), "Full name").fill(HTML)
     submit(dialog, "Save")
     ada = Api.log_in(server.url, name, "a first password")
@@ -333,9 +334,22 @@ def test_users_are_made_given_roles_and_removed(page, server, admin, project, as
     assert_accessible(page)
 
     page.goto("/users")
-    find(name)
+    find_user(page, name)
     submit(open_dialog(page, f"Delete {name}"), "Delete")
     assert name not in [user["username"] for user in admin.get("/users")]
+
+
+def test_an_admin_needs_the_current_password_to_set_their_own_on_the_users_page(open_page, server, admin):
+    user = new_user(admin, admin=True)
+    page = open_page(user["username"])
+    page.goto("/users")
+    find_user(page, user["username"])
+    dialog = open_dialog(page, f"Edit {user['username']}")
+    field(dialog, "New password").fill("a better one")
+    field(dialog, "Current password").fill(PASSWORD)
+    submit(dialog, "Save")
+    Api.log_in(server.url, user["username"], "a better one")
+    admin.delete(f"/users/{user['id']}")
 
 
 def test_an_account_has_a_profile_a_password_and_tokens(open_page, server, admin, assert_accessible):
@@ -348,6 +362,7 @@ def test_an_account_has_a_profile_a_password_and_tokens(open_page, server, admin
     field(page, "Full name").fill("Ada")
     with page.expect_response(lambda response: response.request.method == "PUT"):
         button(page, "Save").click()
+    field(page, "Current password").fill(PASSWORD)
     field(page, "New password").fill("a better one")
     field(page, "Repeat it").fill("another")
     button(page, "Change password").click()

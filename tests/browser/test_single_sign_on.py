@@ -23,6 +23,8 @@ def test_a_user_is_told_why_not_connects_the_provider_and_returns_to_a_deep_link
         page.get_by_label("Password", exact=True).fill(ADMIN_PASSWORD)
         page.get_by_role("button", name="Log in", exact=True).click()
         page.get_by_role("button", name="Log in with Corp").click()
+        page.get_by_role("dialog").get_by_label("Current password").fill(ADMIN_PASSWORD)
+        page.get_by_role("button", name="Continue").click()
         expect(page.get_by_text("This account is connected.")).to_be_visible()
 
         page.context.clear_cookies()

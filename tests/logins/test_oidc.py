@@ -10,6 +10,8 @@ from joserfc import jwt
 from joserfc.jwk import OctKey
 from pydantic import ValidationError
 
+from api.oidc.client import identity_from
+from api.oidc.providers import Provider
 from signalbox.settings import Settings
 from store.encryption import Cipher
 from temporal_workflows.wire import explain
@@ -44,7 +46,7 @@ class Visitor(Api):
         return self.come_back(self.set_out(provider, **params))
 
     def set_out_to_connect(self):
-        return self.at_provider(self.post("/auth/oidc/corp/connect")["url"])
+        return self.at_provider(self.post("/auth/oidc/corp/connect", {"current_password": PASSWORD})["url"])
 
     def is_turned_away(self, page, reason):
         assert (urlsplit(page).path, parse_qs(urlsplit(page).query)["error"]) == ("/login", [reason])
@@ -84,8 +86,8 @@ def test_a_first_login_makes_a_plain_user_who_can_get_a_token_but_no_password(ap
         False,
         [],
     )
-    refused(visitor.request("POST", f"/users/{user['id']}/password", {"password": "p"}), 403, "single sign-on")
-    refused(visitor.request("PUT", f"/users/{user['id']}", {"password": "p"}), 403, "single sign-on")
+    refused(visitor.request("POST", f"/users/{user['id']}/password", {"password": PASSWORD}), 403, "single sign-on")
+    refused(visitor.request("PUT", f"/users/{user['id']}", {"password": PASSWORD}), 403, "single sign-on")
     command = [*SIGNALBOX, "login", "--with-token", visitor.home]
     env = apis[0].env | {"XDG_CONFIG_HOME": str(apis[0].directory), "HOME": str(apis[0].directory)}
     said = subprocess.check_output(command, input=visitor.post("/user/tokens")["id"], env=env, text=True)
@@ -235,6 +237,79 @@ def test_a_user_who_proves_both_logins_connects_them(apis, admin, visitor, corp)
     assert visitor.come_back(visitor.set_out_to_connect()) == "/account?error=connected"
     visitor.log_in()
     assert visitor.get("/user")["id"] == user["id"]
+
+
+def test_an_open_session_alone_connects_no_provider(admin, visitor):
+    visitor.post("/auth/login", {"auth": new_user(admin)["username"], "password": PASSWORD})
+    for body in (None, {"current_password": "a guess"}):
+        refused(visitor.request("POST", "/auth/oidc/corp/connect", body), 400, "current password")
+    assert not [name for name in visitor.http.cookies if name.startswith("signalbox_oidc")]
+
+
+def test_an_admin_without_a_password_cannot_give_themselves_one(admin, visitor, corp):
+    user = new_user(admin, password=None, admin=True, email=corp.claims["email"])
+    visitor.log_in()
+    refused(visitor.request("POST", f"/users/{user['id']}/password", {"password": PASSWORD}), 403, "single sign-on")
+    admin.post(f"/users/{user['id']}/password", {"password": PASSWORD})
+    assert visitor.log_in() == "/" and visitor.get("/user")["can_change_password"]
+
+
+@pytest.mark.parametrize(
+    ("email", "hd", "counts", "may_sign_up"),
+    [
+        ("ada@corp.example", None, False, False),
+        ("ada@corp.example", "another.example", False, False),
+        ("ada@Corp.example", "corp.example", True, True),
+        ("ada@second.example", "corp.example", True, False),
+        ("ada@partner.example", "partner.example", True, False),
+        ("ada@gmail.com", None, True, False),
+    ],
+)
+def test_a_personal_google_account_on_a_company_address_proves_no_address(email, hd, counts, may_sign_up):
+    """An issuer is tied to its URL, so no mock can be Google. An invitation needs `verified_email`."""
+    google = Provider(provider_url="https://accounts.google.com", client_id="c", signup_domains=["corp.example"])
+    claims = {"iss": google.provider_url, "sub": "1", "email": email, "email_verified": True}
+    identity = identity_from(google, claims | ({"hd": hd} if hd else {}), {})
+    assert (identity.verified_email, identity.may_sign_up) == (email if counts else "", may_sign_up)
+
+
+@pytest.mark.parametrize("is_invited", [False, True])
+def test_an_account_of_another_google_organisation_neither_signs_up_nor_is_invited(admin, visitor, corp, is_invited):
+    invited = is_invited and new_user(admin, password=None, email=corp.claims["email"])
+    corp.claims["hd"] = "another.example"
+    visitor.is_turned_away(visitor.log_in(), "no_account")
+    corp.claims["hd"] = "corp.example"
+    assert visitor.log_in() == "/"
+    assert visitor.get("/user")["username"] == (invited["username"] if invited else corp.claims["preferred_username"])
+
+
+@pytest.mark.parametrize("is_invited", [False, True])
+def test_an_address_from_entra_id_counts_if_the_owner_of_its_domain_is_verified(admin, visitor, corp, is_invited):
+    corp.claims["email_verified"] = None
+    invited = is_invited and new_user(admin, password=None, email=corp.claims["email"])
+    for corp.claims["xms_edov"] in (None, False, "0"):
+        visitor.is_turned_away(visitor.log_in(), "no_account")
+    corp.claims["xms_edov"] = True
+    assert visitor.log_in() == "/"
+    assert visitor.get("/user")["username"] == (invited["username"] if invited else corp.claims["preferred_username"])
+
+
+def test_groups_that_entra_id_leaves_out_of_the_token_are_asked_of_graph(apis, visitor, corp):
+    def graph_answers(reply):
+        corp.mock.replies["/v1.0/me/getMemberGroups"] = reply
+
+    corp.claims |= {"email_verified": None, "_claim_names": {"groups": "src1"}}
+    others = [str(number) for number in range(250)]
+    for reply in (Reply(403), Reply(body={"value": others})):
+        graph_answers(reply)
+        visitor.is_turned_away(visitor.log_in(), "no_account")
+    assert "GroupMember.Read.All" in apis[1].output()
+    graph_answers(Reply(body={"value": [*others, "ops"]}))
+    assert visitor.log_in() == "/"
+    asked = corp.mock.received[-1]
+    assert (asked.method, asked.headers["Authorization"]) == ("POST", "Bearer the-access-token")
+    graph_answers(Reply(503))
+    assert Visitor(apis).log_in() == "/"
 
 
 @pytest.mark.parametrize(

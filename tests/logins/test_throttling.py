@@ -94,17 +94,37 @@ def test_a_browser_is_known_for_one_user_and_one_password_and_has_a_limit_too(pr
     user, other = new_user(proxied.admin), new_user(proxied.admin)
     name, mark = user["username"], f"signalbox_known_{user['id']}"
     here, earlier, forger = browser(proxied, name), browser(proxied, name), stranger(proxied)
-    here.post(f"/users/{user['id']}/password", {"password": "new"})
+    here.post(f"/users/{user['id']}/password", {"password": "a new one", "current_password": PASSWORD})
     refused(attempt(forger, name), 401)
     repeat_guess(proxied, FOR_A_NAME, "source")
     forger.http.cookies[mark] = browser(proxied, other["username"]).http.cookies[f"signalbox_known_{other['id']}"]
-    refused(attempt(forger, name, "new"), 429)
-    refused(attempt(earlier, name, "new"), 429)
+    refused(attempt(forger, name, "a new one"), 429)
+    refused(attempt(earlier, name, "a new one"), 429)
     refused(attempt(here, name), 401)
     repeat_guess(proxied, FOR_A_NAME_FROM_A_SOURCE)
-    assert "logged in before" not in refused(attempt(here, name, "new"), 429)["error"]
-    proxied.admin.post(f"/users/{user['id']}/password", {"password": "newer"})
-    browser(proxied, name, "newer")
+    assert "logged in before" not in refused(attempt(here, name, "a new one"), 429)["error"]
+    proxied.admin.post(f"/users/{user['id']}/password", {"password": "a newer one"})
+    browser(proxied, name, "a newer one")
+
+
+def test_the_current_password_cannot_be_guessed_with_tokens_and_its_owner_is_not_locked_out(proxied):
+    user = new_user(proxied.admin)
+    owner, thief = browser(proxied, user["username"]), stranger(proxied)
+
+    def change(api, current):
+        return api.request(
+            "POST", f"/users/{user['id']}/password", {"password": "a new one", "current_password": current}
+        )
+
+    def take_new_token():
+        thief.http.headers["Authorization"] = f"Bearer {owner.post('/user/tokens')['id']}"
+
+    take_new_token()
+    refused(change(thief, "a guess"), 400, "wrong")
+    repeat_guess(proxied, FOR_A_NAME_FROM_A_SOURCE)
+    take_new_token()
+    refused(change(thief, PASSWORD), 429)
+    assert change(owner, PASSWORD).status_code == 204
 
 
 def test_only_a_named_proxy_says_where_a_request_comes_from(apis, proxied):

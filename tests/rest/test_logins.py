@@ -4,9 +4,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import select
 
+from api.passwords import hash_password
+from store.people import users
+from store.people.events import Actor
 from store.tables import credentials
-from tests.rest.helpers import PASSWORD, browser, database, new_user, refused, stored_text, stranger
-from tests.support.client import unique
+from tests.rest.helpers import PASSWORD, browser, database, in_store, new_user, refused, stored_text, stranger
+from tests.support.client import Api, unique
 
 
 @pytest.fixture
@@ -91,8 +94,36 @@ def test_only_its_owner_revokes_a_token(server, admin, user, length):
 
 def test_a_new_password_ends_the_other_sessions(server, user):
     here, there = browser(server, user["username"]), browser(server, user["username"])
-    here.post(f"/users/{user['id']}/password", {"password": "new"})
+    here.post(f"/users/{user['id']}/password", {"password": "a new one", "current_password": PASSWORD})
     assert here.get("/user")
     refused(there.request("GET", "/user"), 401)
     refused(there.request("POST", "/auth/login", {"auth": user["username"], "password": PASSWORD}), 401)
-    browser(server, user["username"], "new")
+    browser(server, user["username"], "a new one")
+
+
+@pytest.mark.parametrize("is_admin", [False, True])
+def test_a_token_or_a_session_alone_cannot_set_its_users_password(server, admin, is_admin):
+    user = new_user(admin, admin=is_admin)
+    own, name = f"/users/{user['id']}", user["username"]
+    for api in (browser(server, name), Api.log_in(server.url, name, PASSWORD)):
+        for method, path in (("POST", f"{own}/password"), ("PUT", own)):
+            refused(api.request(method, path, {"password": "a new one"}), 400, '"current_password"')
+            refused(api.request(method, path, {"password": "a new one", "current_password": "a guess"}), 400, "wrong")
+    browser(server, name).put(own, {"password": "a new one", "current_password": PASSWORD})
+    browser(server, name, "a new one")
+    admin.delete(own)
+
+
+def test_a_password_has_at_least_eight_characters_wherever_it_is_set(server, admin, user):
+    own, short = f"/users/{user['id']}", {"password": "7 short"}
+    for api, more in ((admin, {}), (browser(server, user["username"]), {"current_password": PASSWORD})):
+        for method, path in (("POST", f"{own}/password"), ("PUT", own)):
+            refused(api.request(method, path, short | more), 400, '"password"', "at least 8")
+    refused(admin.request("POST", "/users", {"username": "short", **short}), 400, "at least 8")
+
+
+def test_a_short_password_from_before_still_logs_in_and_can_be_changed(server, user):
+    in_store(server, users.set_password, Actor(), user["id"], hash_password("a"), "")
+    api = browser(server, user["username"], "a")
+    api.post(f"/users/{user['id']}/password", {"password": PASSWORD, "current_password": "a"})
+    browser(server, user["username"])

@@ -7,9 +7,9 @@ def test_an_admin_manages_users(server, admin):
     path = f"/users/{user['id']}"
     assert set(user) == {"id", "created", "username", "name", "email", "admin", "external", "alert"}
     refused(admin.request("POST", "/users", {"username": user["username"].upper()}), 400, "taken")
-    admin.put(path, {"alert": True, "password": "other"})
+    admin.put(path, {"alert": True, "password": "another one"})
     assert admin.get(path) == {**user, "alert": True}
-    api = browser(server, user["username"], "other")
+    api = browser(server, user["username"], "another one")
     admin.delete(path)
     refused(admin.request("GET", path), 404)
     refused(api.request("GET", "/user"), 401)

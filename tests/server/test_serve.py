@@ -31,6 +31,11 @@ def test_a_second_serve_on_one_data_directory_is_refused_and_harms_nothing(serve
     assert project.run({"work": project.task_node("true")}).ends()["status"] == "success"
 
 
+def test_the_first_admin_gets_no_short_password(tmp_path):
+    server = Server(tmp_path, env={"SIGNALBOX_ADMIN_PASSWORD": "admin"})
+    assert "SIGNALBOX_ADMIN_PASSWORD must have 8 to" in refusal(server)
+
+
 def test_a_busy_port_is_named_with_its_option(tmp_path):
     server = Server(tmp_path)
     with socket.create_server(("127.0.0.1", server.port)):

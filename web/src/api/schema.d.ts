@@ -2695,6 +2695,15 @@ export interface components {
             /** Value */
             value: string;
         };
+        /** Confirmation */
+        Confirmation: {
+            /**
+             * Current Password
+             * @description Needed to change how you yourself log in.
+             * @default
+             */
+            current_password?: string;
+        };
         /** CurrentUser */
         CurrentUser: {
             /** Id */
@@ -3520,6 +3529,12 @@ export interface components {
         };
         /** NewPassword */
         NewPassword: {
+            /**
+             * Current Password
+             * @description Needed to change how you yourself log in.
+             * @default
+             */
+            current_password?: string;
             /** Password */
             password: string;
         };
@@ -5764,6 +5779,43 @@ export interface components {
              * @default null
              */
             password?: string | null;
+        };
+        /** UserChange */
+        UserChange: {
+            /** Username */
+            username: string;
+            /**
+             * Name
+             * @default
+             */
+            name?: string;
+            /**
+             * Email
+             * @default
+             */
+            email?: string;
+            /**
+             * Admin
+             * @default false
+             */
+            admin?: boolean;
+            /**
+             * Alert
+             * @description Kept for Semaphore's clients. It sends nothing: use a workflow's `notify`.
+             * @default false
+             */
+            alert?: boolean;
+            /**
+             * Password
+             * @default null
+             */
+            password?: string | null;
+            /**
+             * Current Password
+             * @description Needed to change how you yourself log in.
+             * @default
+             */
+            current_password?: string;
         };
         /**
          * Variable
@@ -11022,7 +11074,11 @@ export interface operations {
             };
             cookie?: never;
         };
-        requestBody?: never;
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Confirmation"];
+            };
+        };
         responses: {
             /** @description Successful Response */
             200: {
@@ -11712,7 +11768,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["UserBody"];
+                "application/json": components["schemas"]["UserChange"];
             };
         };
         responses: {

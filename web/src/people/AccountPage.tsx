@@ -3,11 +3,12 @@ import { api, ask, type Schemas } from "../api/client";
 import { useUser } from "../api/queries";
 import { ChatLinks } from "../channels/ChatLinks";
 import { Loaded, Page } from "../common/Page";
-import { SecretInput } from "../common/SecretInput";
+import { CurrentPassword, SecretInput } from "../common/SecretInput";
 import { useForm } from "../resources/kit/bind";
 import { ConnectProvider } from "./ConnectProvider";
 import { FormPanel } from "./Panel";
 import { Tokens } from "./Tokens";
+import { PASSWORD_RULE } from "./users";
 
 type User = Schemas["CurrentUser"];
 
@@ -50,17 +51,15 @@ function Profile({ user }: { user: User }) {
   );
 }
 
-const NO_PASSWORD = { password: "", again: "" };
+const NO_PASSWORD = { current_password: "", password: "", again: "" };
 
 function Password({ user }: { user: User }) {
   const form = useForm(NO_PASSWORD);
 
   async function save() {
-    const { password, again } = form.values;
-    if (password !== again) throw new Error("The two passwords differ.");
-    await ask(
-      api.POST("/api/users/{user_id}/password", { params: { path: { user_id: user.id } }, body: { password } }),
-    );
+    const { again, ...body } = form.values;
+    if (body.password !== again) throw new Error("The two passwords differ.");
+    await ask(api.POST("/api/users/{user_id}/password", { params: { path: { user_id: user.id } }, body }));
     form.set(NO_PASSWORD);
   }
 
@@ -72,7 +71,8 @@ function Password({ user }: { user: User }) {
       done="Your password is changed."
       save={save}
     >
-      <SecretInput label="New password" required {...form.text("password")} />
+      <CurrentPassword {...form.text("current_password")} />
+      <SecretInput label="New password" description={PASSWORD_RULE} required {...form.text("password")} />
       <SecretInput label="Repeat it" required {...form.text("again")} />
     </FormPanel>
   );

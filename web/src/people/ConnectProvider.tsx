@@ -1,16 +1,15 @@
 import { Button, Group, Stack, Text } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
 import { api, ask } from "../api/client";
+import { CurrentPassword } from "../common/SecretInput";
+import { useForm } from "../resources/kit/bind";
+import { FormDialog } from "../resources/kit/FormDialog";
 import { ProviderError, useProviders } from "../shell/SingleSignOn";
 import { Panel } from "./Panel";
 
 export function ConnectProvider({ connected }: { connected: boolean }) {
   const providers = useProviders();
-  const connect = useMutation({
-    mutationFn: (id: string) =>
-      ask(api.POST("/api/auth/oidc/{provider_id}/connect", { params: { path: { provider_id: id } } })),
-    onSuccess: ({ url }) => window.location.assign(url),
-  });
+  const [chosen, setChosen] = useState<string>();
   if (!providers.length) return null;
   return (
     <Panel title="Single sign-on" about="Log in to this account through your organisation's provider.">
@@ -24,13 +23,30 @@ export function ConnectProvider({ connected }: { connected: boolean }) {
         {!connected && (
           <Group>
             {providers.map(({ id, name }) => (
-              <Button key={id} variant="default" disabled={connect.isPending} onClick={() => connect.mutate(id)}>
+              <Button key={id} variant="default" onClick={() => setChosen(id)}>
                 {name}
               </Button>
             ))}
           </Group>
         )}
       </Stack>
+      {chosen && <Confirm provider_id={chosen} onClose={() => setChosen(undefined)} />}
     </Panel>
+  );
+}
+
+function Confirm({ provider_id, onClose }: { provider_id: string; onClose: () => void }) {
+  const form = useForm({ current_password: "" });
+  const params = { path: { provider_id } };
+  return (
+    <FormDialog
+      title="Connect single sign-on"
+      action="Continue"
+      save={() => ask(api.POST("/api/auth/oidc/{provider_id}/connect", { params, body: form.values }))}
+      onSaved={({ url }) => window.location.assign(url)}
+      onClose={onClose}
+    >
+      <CurrentPassword data-autofocus {...form.text("current_password")} />
+    </FormDialog>
   );
 }

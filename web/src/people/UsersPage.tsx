@@ -1,15 +1,16 @@
 import { Checkbox, TextInput } from "@mantine/core";
 import { api, ask, type Schemas } from "../api/client";
-import { SecretInput } from "../common/SecretInput";
+import { useUser } from "../api/queries";
+import { CurrentPassword, SecretInput } from "../common/SecretInput";
 import type { Form } from "../resources/kit/bind";
 import { ResourcePage } from "../resources/kit/ResourcePage";
 import { useProviders } from "../shell/SingleSignOn";
 import { ForAdmins } from "./ForAdmins";
 import { Person } from "./Person";
-import { type Named, useUsers } from "./users";
+import { type Named, PASSWORD_RULE, useUsers } from "./users";
 
 type User = Named<Schemas["ShownUser"]>;
-type Draft = Schemas["UserBody"];
+type Draft = Schemas["UserChange"];
 
 const of = (user: User) => ({ path: { user_id: user.id } });
 
@@ -54,6 +55,11 @@ function Users() {
 
 function Fields({ form, item }: { form: Form<Draft>; item?: User }) {
   const mayInvite = useProviders().length > 0 && !item;
+  const me = useUser().data;
+  const isOwn = item !== undefined && item.id === me?.id;
+  const invitation = mayInvite
+    ? " Leave it empty for someone who will use single sign-on with this email address."
+    : "";
   return (
     <>
       <TextInput label="Username" required data-autofocus {...form.text("username")} />
@@ -62,10 +68,13 @@ function Fields({ form, item }: { form: Form<Draft>; item?: User }) {
       <SecretInput
         label={item ? "New password" : "Password"}
         placeholder={item && "Unchanged"}
-        description={mayInvite && "Leave it empty for someone who will use single sign-on with this email address."}
+        description={PASSWORD_RULE + invitation}
         required={!item && !mayInvite}
         {...form.text("password")}
       />
+      {isOwn && me?.can_change_password && form.values.password && (
+        <CurrentPassword {...form.text("current_password")} />
+      )}
       <Checkbox
         label="Admin"
         description="Manages users, and may do everything in every project."

@@ -1,6 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { api, ask } from "../api/client";
 
+export const PASSWORD_RULE = "At least 8 characters.";
+
 /** A user need not have a full name, and lists need something to call everyone by. */
 export const named = <User extends { name: string; username: string }>(users: User[]) =>
   users.map((user) => ({ ...user, name: user.username, fullName: user.name }));
