@@ -8,8 +8,11 @@ from signalbox.programs import install
 
 PINS = {
     "docker-compose": "5.5.1",
+    "git-lfs": "3.7.1",
+    "gitea": "1.25.5",
     "opentofu": "1.11.5",
     "terraform": "1.15.5",
+    "terraform-provider-aws": "6.46.0",
     "terragrunt": "1.0.6",
     "openssh": "10.5p1",
     "postgresql": "18.6",
