@@ -1,6 +1,7 @@
 """Holds a runner's poll open until there is something to tell it."""
 
 import time
+from socket import gethostname
 
 from fastapi import Request
 
@@ -16,6 +17,13 @@ _FRESH_SECONDS = 1
 
 
 async def await_orders(request: Request, token: str, sent: Poll) -> Orders:
+    orders = await _await_news(request, token, sent)
+    if sent.station.host == gethostname():
+        orders.closed_ports = sorted(site_of(request).closed_ports)
+    return orders
+
+
+async def _await_news(request: Request, token: str, sent: Poll) -> Orders:
     db, site = database_of(request), site_of(request)
 
     async def ask() -> Orders:

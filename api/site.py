@@ -17,6 +17,8 @@ class Site:
     closing: asyncio.Event
     """Set at shutdown, so that waiting requests answer and streams end."""
     oidc_providers: Mapping[str, Provider] = field(default_factory=dict)
+    closed_ports: frozenset[int] = frozenset()
+    """Temporal's on this machine, which a runner here must keep its tasks from too."""
 
     @property
     def base_path(self) -> str:

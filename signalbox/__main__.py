@@ -1,5 +1,6 @@
 import atexit
 import gc
+import os
 import sys
 from types import ModuleType
 
@@ -21,4 +22,7 @@ def _leave_out_command_lines() -> None:
 
 
 if __name__ == "__main__":
+    # `python -m` would import from the current folder, where a task may be able to write.
+    if sys.path[0] == os.getcwd() != os.path.dirname(os.path.dirname(__file__)):
+        del sys.path[0]
     main()

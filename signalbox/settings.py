@@ -42,6 +42,7 @@ class Settings(BaseSettings):
     isolation: Literal["auto", "namespaces", "landlock", "none"] = "auto"
     allow_unisolated: bool = False
     hide_from_tasks: str = ""
+    writable_by_tasks: str = ""
     contact_seconds: Annotated[int, Field(ge=1, le=50)] = 15
     url: Url | None = None
     allow_http: bool = False

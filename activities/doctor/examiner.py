@@ -32,6 +32,8 @@ class Examiner:
     task_queue: str
     links: Links
     runs_tasks: bool
+    random_ports: frozenset[int]
+    """Those that the embedded Temporal chose by itself."""
     _host: str = field(default_factory=socket.gethostname)
     _turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_CHECKS_AT_ONCE))
     _working: set[asyncio.Task[None]] = field(default_factory=set)
@@ -61,6 +63,7 @@ class Examiner:
         chats = await self.db.read(channels.of_project, project_id)
         checks = [
             machine.check_worker(self.client, self.task_queue, self._host),
+            machine.check_ports(self.random_ports, self._host),
             *(await self._checks_for_tasks(project_id) if self.runs_tasks else ()),
             *(channels.check(chat, self.links) for chat in chats),
         ]

@@ -38,6 +38,17 @@ async def check_worker(client: Client, task_queue: str, host: str) -> list[Findi
     return [found(status="ok", message="It takes runs from Temporal.")]
 
 
+async def check_ports(random_ports: frozenset[int], host: str) -> list[Finding]:
+    if not random_ports:
+        return []
+    message = (
+        "Signalbox could not choose the embedded Temporal's internal ports. "
+        "Once Temporal restarts, tasks and requests can reach its new ones."
+    )
+    fix = "Use Linux 5.8 or later on x86-64 or ARM64, with kernel.yama.ptrace_scope below 2, or a Temporal cluster."
+    return [Finding(status="warning", check="worker", subject=host, message=message, fix=fix)]
+
+
 async def check_runner(runner: Runner, host: str) -> list[Finding]:
     found = partial(Finding, check="runner", subject=host)
     try:

@@ -76,7 +76,7 @@ async def _exchange(request: Request) -> tuple[httpx.Response, bytes]:
     if url.port is not None and not 0 < url.port < 2**16:
         raise Failed("The URL's port must be from 1 to 65535.", reason="error")
     host = url.raw_host.decode()
-    *others, last = await resolve(host)
+    *others, last = await resolve(host, url.port or (443 if url.scheme == "https" else 80))
     request.headers.setdefault("Host", url.netloc.decode())
     request.headers["Accept-Encoding"] = "identity"
     timeout = httpx.Timeout(None, connect=_CONNECT_SECONDS)

@@ -64,6 +64,8 @@ class Orders(BaseModel):
     orders: list[Order] = []
     discard: list[Key] = []
     checkups: dict[int, Needs] = {}
+    closed_ports: list[int] = []
+    """Temporal's, for a runner on the server's own machine."""
     time: float = 0
     """The server's, by which the jobs' deadlines are."""
 

@@ -36,6 +36,8 @@ class Runner:
         isolation: Wish = "auto",
         hidden: Iterable[Path] = (),
         read_only: Iterable[Path] = (),
+        writable: Iterable[Path] = (),
+        closed_ports: Iterable[int] = (),
     ) -> None:
         """Tasks are kept out of `hidden` as they are out of `directory`."""
         directory = directory.resolve()
@@ -43,7 +45,8 @@ class Runner:
         self._jobs = directory / "jobs"
         directory.mkdir(mode=0o700, exist_ok=True)
         self._jobs.mkdir(mode=0o700, exist_ok=True)
-        policy = choose_policy(isolation, directory, hidden, read_only)
+        policy = choose_policy(isolation, directory, env.get("PATH", ""), hidden, read_only, writable)
+        self.policy = policy = policy._replace(closed_ports=sorted(closed_ports))
         self.isolation = policy.means
         self._machine = Machine(directory, env, Supervisors(policy), policy)
         old_layout.migrate(self._jobs)
@@ -88,6 +91,12 @@ class Runner:
                 yield session
         finally:
             workdir.delete()
+
+    def close_ports(self, ports: Iterable[int]) -> None:
+        """Keep the jobs that start from now on from these ports, in place of the earlier ones."""
+        if (policy := self.policy._replace(closed_ports=sorted(ports))) != self.policy:
+            self._machine.supervisors.close()
+            self.policy, self._machine = policy, replace(self._machine, supervisors=Supervisors(policy), policy=policy)
 
     def stop(self, key: str, *, force: bool) -> None:
         Workdir(self._jobs / key).request_stop(force=force)

@@ -87,7 +87,8 @@ class Session:
         return path
 
     def _is_unwritable(self, real_path: str) -> bool:
-        return self.is_hidden(real_path) or is_within(real_path, self.machine.policy.read_only)
+        is_own = is_within(real_path, self._shares)
+        return not is_own and (self.is_hidden(real_path) or self.machine.policy.is_read_only(real_path))
 
     def _if_isolated(self, refuses: files.Refuses) -> files.Refuses | None:
         return None if self.isolation == "none" else refuses

@@ -12,8 +12,10 @@ from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.starlette_client import OAuth, StarletteOAuth2App
 from joserfc.errors import JoseError
 
+from activities.http.addresses import refuse_temporal
 from api.oidc.providers import Provider
 from store.people.identities import Identity, LoginFailed
+from temporal_workflows.nodes.contract import Failed
 
 logger = logging.getLogger(__name__)
 
@@ -22,7 +24,9 @@ _LONGEST_SUBJECT = 255
 _GOOGLE = "https://accounts.google.com"
 # Entra ID sends the second in place of the first: the owner of the address's domain is verified.
 _PROOFS = ("email_verified", "xms_edov")
-_TLS = httpx2.create_ssl_context()
+# A provider names its own endpoints, so each request is checked.
+_HOOKS = {"request": [lambda request: refuse_temporal(request.url.host, request.url.port)]}
+_HTTP = {"verify": httpx2.create_ssl_context(), "timeout": _SECONDS, "event_hooks": _HOOKS}
 
 
 async def authorization_url(provider: Provider, redirect_uri: str, **secrets: str) -> str:
@@ -109,12 +113,12 @@ async def _talking_to(provider: Provider) -> AsyncIterator[StarletteOAuth2App]:
         client_id=provider.client_id,
         client_secret=provider.client_secret and provider.client_secret.get_secret_value(),
         server_metadata_url=f"{provider.provider_url.rstrip('/')}/.well-known/openid-configuration",
-        client_kwargs={"scope": scope, "code_challenge_method": "S256", "verify": _TLS, "timeout": _SECONDS},
+        client_kwargs={"scope": scope, "code_challenge_method": "S256", **_HTTP},
     )
     try:
         async with asyncio.timeout(_SECONDS):
             yield client
-    except (httpx2.HTTPError, TimeoutError) as error:
+    except (httpx2.HTTPError, TimeoutError, Failed) as error:
         raise LoginFailed("unreachable", f"{type(error).__name__}: {error}") from error
     # Authlib lets the last five through when an answer is not of the shape that it expects.
     except (AuthlibBaseError, JoseError, ValueError, TypeError, LookupError, AttributeError, RuntimeError) as error:

@@ -2,6 +2,7 @@
 
 import socket
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 
 from signalbox.installation.first_admin import create_first_admin
 from signalbox.installation.opening import open_database
@@ -10,6 +11,7 @@ from signalbox.roles.api import greet, serving_api, site_for
 from signalbox.roles.readiness import stay_ready
 from signalbox.roles.worker import working
 from signalbox.settings import Settings
+from signalbox.temporal.closed_ports import closed_ports
 from store.database import Database
 
 OnReady = Callable[[Database], Awaitable[None]]
@@ -18,8 +20,9 @@ OnReady = Callable[[Database], Awaitable[None]]
 async def serve_both(
     settings: Settings, monitor: Monitor, listener: socket.socket, temporal_address: str, on_ready: OnReady | None
 ) -> None:
-    site = site_for(settings, settings.temporal_ui)
-    async with open_database(settings) as db, working(db, temporal_address, settings, monitor) as loops:
+    closed = closed_ports(settings)
+    site = replace(site_for(settings, settings.temporal_ui), closed_ports=closed.ports)
+    async with open_database(settings) as db, working(db, temporal_address, settings, monitor, closed) as loops:
         greet(site, await create_first_admin(db, settings), f"Its data is in {settings.data_dir}")
         if on_ready:
             await on_ready(db)

@@ -8,6 +8,7 @@ from activities.chat.listeners import Listeners
 from activities.chat.postman import Postman
 from activities.doctor.examiner import Examiner
 from activities.engine.worker import running_worker
+from activities.http import addresses
 from activities.links import Links
 from activities.retention import Retention
 from activities.tasks.local_runner import LocalRunner
@@ -19,6 +20,7 @@ from signalbox.runners.task_runner import open_runner, station_for
 from signalbox.serving.lifetime import raise_open_file_limit
 from signalbox.settings import Settings
 from signalbox.temporal.client import connect_temporal, forward_temporal_logs
+from signalbox.temporal.closed_ports import ClosedPorts, closed_ports
 from store.database import Database
 from store.identity import installation_id
 from temporal_workflows.errors import Invalid
@@ -35,7 +37,7 @@ async def serve_worker(settings: Settings) -> None:
         async with (
             monitoring(settings) as monitor,
             open_shared_database(settings) as db,
-            working(db, settings.temporal_address, settings, monitor) as loops,
+            working(db, settings.temporal_address, settings, monitor, closed_ports(settings)) as loops,
         ):
             print(f"The worker is ready. Its tasks' files are in {settings.data_dir}", flush=True)
             await stay_ready(db, monitor, *loops)
@@ -43,11 +45,12 @@ async def serve_worker(settings: Settings) -> None:
 
 @asynccontextmanager
 async def working(
-    db: Database, temporal_address: str, settings: Settings, monitor: Monitor
+    db: Database, temporal_address: str, settings: Settings, monitor: Monitor, closed: ClosedPorts
 ) -> AsyncIterator[list[asyncio.Task[None]]]:
     """Yields the worker's loops, which end only by a fault."""
     links = Links(settings.public_url)
-    with closing(open_runner(settings)) as runner:
+    addresses.close_ports(closed.ports)
+    with closing(open_runner(settings, closed.ports)) as runner:
         client = await connect_temporal(temporal_address, settings)
         monitor.needs["temporal"] = client.service_client.check_health
         # Installations that share a namespace must not take each other's work.
@@ -58,7 +61,7 @@ async def working(
             local.run,
             Postman(db, links).run,
             Listeners(db, links).run,
-            Examiner(db, runner, client, task_queue, links, runs_tasks=settings.max_parallel_tasks > 0).run,
+            Examiner(db, runner, client, task_queue, links, settings.max_parallel_tasks > 0, closed.random).run,
             Retention(db, settings.keep_runs_days, settings.keep_logs_days).run,
         )
         async with running_worker(db, client, task_queue, links, beside) as loops:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -18,13 +18,16 @@ from signalbox.settings import Settings
 from temporal_workflows.errors import Invalid
 
 
-def open_runner(settings: Settings) -> Runner:
+def open_runner(settings: Settings, closed_ports: Iterable[int] = ()) -> Runner:
     # Only what exists can be hidden, and the usual order is `serve`, then `login`. A home may be read-only.
     with suppress(OSError):
         login_file().parent.mkdir(0o700, parents=True, exist_ok=True)
     programs = [user_cache_path("signalbox"), *filter(None, [settings.temporal_binary, settings.web_dir])]
-    hidden = [settings.data_dir, login_file().parent, *_credentials(settings), *_asked_for(settings)]
-    return Runner(settings.data_dir / "runner", _task_environment(settings), settings.isolation, hidden, programs)
+    hidden = [settings.data_dir, login_file().parent, *_credentials(settings)]
+    hidden += [*_paths(settings.hide_from_tasks, "--hide-from-tasks")]
+    writable = [*_paths(settings.writable_by_tasks, "--writable-by-tasks")]
+    env = _task_environment(settings)
+    return Runner(settings.data_dir / "runner", env, settings.isolation, hidden, programs, writable, closed_ports)
 
 
 def station_for(runner: Runner, settings: Settings) -> Station:
@@ -63,8 +66,8 @@ def _credentials(settings: Settings) -> Iterator[Path]:
     yield from (socket for folder in folders if folder.startswith("/") for socket in Path(folder).glob(".s.PGSQL.*"))
 
 
-def _asked_for(settings: Settings) -> Iterator[Path]:
-    for name in filter(None, map(str.strip, settings.hide_from_tasks.split(","))):
+def _paths(names: str, option: str) -> Iterator[Path]:
+    for name in filter(None, map(str.strip, names.split(","))):
         if not (path := Path(name).expanduser()).exists():
-            raise Invalid(f"{path} does not exist; check --hide-from-tasks.")
+            raise Invalid(f"{path} does not exist; check {option}.")
         yield path

@@ -20,11 +20,10 @@ from temporalio.service import ConnectConfig, RPCError, ServiceClient
 
 from signalbox.serving.ports import listen
 from signalbox.temporal.files import DATABASE, TemporalFiles
+from signalbox.temporal.ports import LOOPBACK, PortAssigner, listening_ports
 from temporal_workflows.engine.console import SEARCH_ATTRIBUTES
 from temporal_workflows.errors import Unavailable
 
-# Whoever reaches the server controls every run, and it has no login.
-LOOPBACK = "127.0.0.1"
 START_SECONDS = 60
 POLL_SECONDS = 0.02
 PR_SET_PDEATHSIG = 1
@@ -100,7 +99,7 @@ class DevServer:
     async def _spawn(self) -> Process:
         # The parent-death signal comes when the forking *thread* ends. This forks on the event loop's
         # thread, which lasts; a pool's thread would not.
-        with self.files.log.open("ab") as log:
+        with self.files.log.open("ab") as log, PortAssigner() as ports:
             return await asyncio.create_subprocess_exec(
                 self.binary,
                 *self._arguments(),
@@ -111,7 +110,7 @@ class DevServer:
                 stdout=log,
                 stderr=STDOUT,
                 start_new_session=True,  # Ctrl-C must not reach it while the worker still needs it.
-                preexec_fn=_child_setup(),
+                preexec_fn=_child_setup(ports),
             )
 
     def _arguments(self) -> list[str]:
@@ -133,7 +132,7 @@ class DevServer:
 
     async def _wait_until_ready(self, process: Process) -> None:
         # An answer counts only once this very process holds the ports: another may have taken them first.
-        while not ({self.port, self.ui_port} <= _listening_ports(process.pid) and await self._answers()):
+        while not ({self.port, self.ui_port} <= listening_ports(process.pid) and await self._answers()):
             if process.returncode is not None:
                 self._check_ports()
                 cause = f"the disk of {self.files.directory} is full" if self.files.is_full else f"see {self.files.log}"
@@ -166,7 +165,7 @@ async def stop(process: Process) -> None:
     await process.wait()
 
 
-def _child_setup() -> Callable[[], None]:
+def _child_setup(ports: PortAssigner) -> Callable[[], None]:
     """What the child does before exec. The lookup comes first, as a forked child must take no locks."""
     parent = os.getpid()
     prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
@@ -177,16 +176,9 @@ def _child_setup() -> Callable[[], None]:
             prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
         if os.getppid() != parent:  # The parent died before the signal was armed.
             os._exit(1)
+        ports.attach()
 
     return setup
-
-
-def _listening_ports(pid: int) -> set[int]:
-    try:
-        connections = psutil.Process(pid).net_connections("tcp4")
-    except psutil.Error:
-        return set()
-    return {each.laddr.port for each in connections if each.laddr and each.status == psutil.CONN_LISTEN}
 
 
 async def _end_leftover(files: TemporalFiles) -> None:

@@ -1,9 +1,10 @@
-"""A task cannot read the data directory, the server's credentials or another task's files, by any path."""
+"""A task cannot read the data directory, the server's credentials or another task's files, nor signal either."""
 
 import asyncio
 import json
 import os
 import subprocess
+import sys
 from contextlib import closing
 from types import SimpleNamespace
 from unittest.mock import AsyncMock
@@ -17,7 +18,7 @@ from signalbox.client.login import login_file
 from signalbox.runners.task_runner import open_runner
 from signalbox.settings import Settings
 from temporal_workflows.errors import Unavailable
-from tests.durability.probes import Probe
+from tests.durability.probes import Probe, is_alive
 from tests.rest.helpers import browser, new_user, refused
 from tests.support.client import Project, unique
 from tests.support.git import Repository
@@ -84,6 +85,34 @@ async def test_a_task_reaches_no_file_of_another(machine):
     assert (await first).reason is None
     # The supervisor is used again, and must have taken the last task's folder back.
     assert (await machine.run("ls ../../*/script.sh; cat ../../*/script.sh | wc -l")).log.endswith("0\n")
+
+
+async def test_a_task_signals_its_own_processes_and_no_others(machine):
+    probe = Probe(machine.shared / "probe", setup="echo $PPID > supervisor")
+    other = asyncio.create_task(machine.run(probe.script))
+    pid = await asyncio.to_thread(probe.started)
+    ways = """
+import os, resource, signal, sys
+for pid in map(int, sys.argv[1:]):
+    for way in (
+        lambda: os.kill(pid, signal.SIGKILL),
+        lambda: signal.pidfd_send_signal(os.pidfd_open(pid), signal.SIGKILL),
+        lambda: resource.prlimit(pid, resource.RLIMIT_NOFILE, (0, 0)),
+    ):
+        try:
+            print(pid, way())
+        except OSError:
+            pass
+"""
+    script = f"""
+        {sys.executable} -c '{ways}' {machine.server} {pid} {probe.lines("supervisor")[0]} $PPID
+        kill -STOP -- -{pid} -$PPID 2> /dev/null && echo stopped
+        kill -IO $PPID 2> /dev/null && echo signalled
+        ulimit -n 100; sleep 600 & kill $!; wait $!; echo own $?
+    """
+    assert (await machine.run(script)).log == "own 143\n"
+    probe.open()
+    assert (await other).reason is None and is_alive(machine.server)
 
 
 async def test_the_rest_of_the_machine_is_as_it_was_but_signalbox_itself_is_read_only(machine):

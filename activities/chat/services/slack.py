@@ -11,10 +11,11 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl
 
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed
+from websockets.uri import parse_uri
 
 from activities.chat.adapter import (
     BUTTONS,
@@ -68,7 +69,8 @@ class Slack(Adapter):
     async def listen(self, converse: Converse, connected: Callable[[], None]) -> None:
         """Slack gives ten seconds' notice of a connection's end, and sends on it until the next one is open."""
         url = (await self._call("apps.connections.open", {}, self.target.app_token))["url"]
-        address, *_ = await resolve(urlsplit(url).hostname or "")
+        where = parse_uri(url)
+        address, *_ = await resolve(where.host, where.port)
         async with AsyncExitStack() as closing:
             socket = await closing.enter_async_context(connect(url, host=address, proxy=None, close_timeout=1))
             await self._serve(socket, converse, connected)

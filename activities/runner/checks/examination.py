@@ -2,7 +2,7 @@
 
 import asyncio
 
-from activities.runner.checks import programs, repositories
+from activities.runner.checks import isolation, programs, repositories
 from activities.runner.checks.needs import Needs, RepositoryNeeds
 from activities.runner.runner import Runner
 from temporal_workflows.findings import Finding
@@ -18,4 +18,4 @@ async def examine(runner: Runner, needs: Needs) -> list[Finding]:
             return await repositories.check(runner, needs.project_id, wanted)
 
     checks = asyncio.to_thread(programs.check, needs.templates, runner.env), *map(in_turn, needs.repositories)
-    return [finding for found in await asyncio.gather(*checks) for finding in found]
+    return [finding for found in (isolation.check(runner.policy), *await asyncio.gather(*checks)) for finding in found]

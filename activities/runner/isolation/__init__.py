@@ -1,1 +1,1 @@
-"""Keeps a task out of the data directory, the server's credentials and other tasks' files."""
+"""Keeps a task away from the server's files, programs, processes and Temporal, and from other tasks."""

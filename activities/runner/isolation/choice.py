@@ -3,17 +3,16 @@
 import json
 import logging
 import os
-import pwd
 import stat
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from activities.runner.isolation import sandboxes
 from activities.runner.isolation.policy import Means, Policy, is_within
+from activities.runner.isolation.read_only import homes, own_code, with_read_only
 from activities.runner.process.interpreter import python_module
 from temporal_workflows.errors import Unavailable
 
@@ -21,20 +20,26 @@ logger = logging.getLogger(__name__)
 
 Wish = Means | Literal["auto"]
 
-_PACKAGES = ("signalbox", "api", "activities", "store", "temporal_workflows")
 _IN_THE_ACCOUNTS_HOME = (".ssh", ".pgpass", ".pg_service.conf", ".postgresql")
 
 
-def choose_policy(wish: Wish, directory: Path, hidden: Iterable[Path], read_only: Iterable[Path] = ()) -> Policy:
-    """`directory` is the runner's, and exists with its `jobs`."""
+def choose_policy(
+    wish: Wish,
+    directory: Path,
+    search_path: str,
+    hidden: Iterable[Path],
+    read_only: Iterable[Path],
+    writable: Iterable[Path],
+) -> Policy:
+    """`directory` is the runner's, and exists with its `jobs`. `search_path` is the tasks' `PATH`."""
     secret = _outermost([directory, *hidden, *_of_the_account()])
-    code = [path for path in _outermost([*_own_code(), *read_only]) if not is_within(path, secret)]
-    policy = Policy("none", str(directory), secret, [path for path in code if not _holds_any(path, secret)])
+    exceptions = [path for path in _outermost(writable) if not is_within(path, secret)]
+    policy = Policy("none", str(directory), secret, [], [], exceptions, [], [])
     if wish == "none" or (wish == "auto" and sys.platform != "linux"):
         return policy
-    if needed := next((path for path in _outermost(_own_code()) if is_within(path, secret)), None):
+    if needed := next((path for path in _outermost(own_code()) if is_within(path, secret)), None):
         raise Unavailable(f"Tasks need {needed}, which would be hidden from them. Install Signalbox outside its data.")
-    refusals = []
+    policy, refusals = with_read_only(policy, search_path, read_only), []
     for means in ("namespaces", "landlock") if wish == "auto" else (wish,):
         if not (refusal := _refusal(policy._replace(means=means))):
             return policy._replace(means=means)
@@ -56,26 +61,15 @@ def _outermost(paths: Iterable[Path]) -> list[str]:
     return sorted(path for path in real if not is_within(path, real - {path}))
 
 
-def _holds_any(folder: str, paths: list[str]) -> bool:
-    return any(is_within(path, [folder]) for path in paths)
-
-
 def _of_the_account() -> Iterator[Path]:
     """Its credentials, and the ways by which it could start a process outside or read a disk directly."""
-    homes = [Path(os.path.expanduser("~"))]
-    with suppress(KeyError):
-        homes.append(Path(pwd.getpwuid(os.geteuid()).pw_dir))
-    yield from (home / name for home in homes for name in _IN_THE_ACCOUNTS_HOME)
+    yield from (home / name for home in homes() for name in _IN_THE_ACCOUNTS_HOME)
     yield from (Path(f"/run/user/{os.geteuid()}", name) for name in ("bus", "systemd"))
+    if os.geteuid() == 0:
+        yield from (Path("/run/systemd/private"), Path("/run/dbus/system_bus_socket"))
     for name in ("PGPASSFILE", "PGSSLKEY", "CREDENTIALS_DIRECTORY"):
         yield from map(Path, filter(None, [os.environ.get(name)]))
     with os.scandir("/dev") as devices:
         for device in devices:
             if stat.S_ISBLK(device.stat(follow_symlinks=False).st_mode) and os.access(device, os.R_OK):
                 yield Path(device)
-
-
-def _own_code() -> list[Path]:
-    """A task that could change it would be run by the server itself."""
-    packages = [Path(__file__).parents[3] / name for name in _PACKAGES]
-    return [*packages, Path(sys.prefix)] if sys.prefix != sys.base_prefix else packages

@@ -23,14 +23,13 @@ _SSH_SETTINGS = "/etc/ssh"
 
 class Namespaces(Sandbox):
     def __init__(self, policy: Policy) -> None:
-        self._root, self._undo = policy.root, ExitStack()
+        self._policy, self._root, self._undo = policy, policy.root, ExitStack()
+        self._seen: dict[str, object] = {}
         ssh_files = dict(_ssh_files(f"{_SSH_SETTINGS}/ssh_config")) if os.geteuid() else {}
         _enter_namespaces()
         self._real = os.open(policy.root, os.O_PATH)
-        for path in policy.read_only:
-            _bind(path, path)
-            _make_read_only(path)
-        _hold_in_place(ancestors([*policy.hidden, *policy.read_only]) - {"/"}, policy.root)
+        _mount_read_only(policy)
+        _hold_in_place(policy)
         _mount_empty(policy.root)
         _replace_with_own_copies(ssh_files, policy.root)
         for path in policy.hidden:
@@ -43,6 +42,9 @@ class Namespaces(Sandbox):
         return f"/proc/self/fd/{self._real}{path.removeprefix(self._root)}"
 
     def prepare(self, shares: list[str], private: str | None) -> None:
+        for path in self._policy.top_levels:
+            with suppress(PermissionError, FileNotFoundError):
+                self._open_folders_of(path)
         for path in shares:
             source, point = self.real_path(path), self._cover + path.removeprefix(self._root)
             os.makedirs(os.path.dirname(point), exist_ok=True)
@@ -58,6 +60,20 @@ class Namespaces(Sandbox):
     def reset(self) -> None:
         self._undo.close()
 
+    def _open_folders_of(self, top_level: str) -> None:
+        """Makes its ordinary folders writable again, also those that were made since the last command."""
+        names = os.listdir(top_level)
+        if self._seen.get(top_level) == (state := (names, os.stat(top_level).st_mtime_ns)):
+            return
+        self._seen[top_level] = state
+        for path in (os.path.join(top_level, name) for name in names):
+            if self._policy.is_read_only(path) or os.path.islink(path) or path in self._policy.hidden:
+                continue
+            with suppress(OSError):  # It may be read-only outside as well.
+                if os.statvfs(path).f_flag & os.ST_RDONLY:
+                    _bind(path, path)
+                    _remount(path, 0)
+
 
 def _enter_namespaces() -> None:
     user, group = os.geteuid(), os.getegid()
@@ -67,14 +83,38 @@ def _enter_namespaces() -> None:
             file.write(text)
 
 
-def _hold_in_place(folders: set[str], scratch: str) -> None:
+def _mount_read_only(policy: Policy) -> None:
+    paths = {path for path in (*policy.read_only, *policy.writable) if os.path.exists(path)}
+    for path in sorted(paths):
+        _bind(path, path)
+    for path in paths.intersection(policy.read_only):
+        _remount(path, _READ_ONLY)
+    # Each file system that is mounted further down has flags of its own.
+    for path in filter(policy.is_read_only, _mount_points() - paths):
+        with suppress(OSError):  # It is out of the account's reach, or another mount covers it.
+            _remount(path, _READ_ONLY)
+
+
+def _mount_points() -> set[str]:
+    with open("/proc/self/mountinfo", "rb") as mounts:
+        escaped = {line.split()[4] for line in mounts}
+    return {os.fsdecode(re.sub(rb"\\(\d{3})", lambda octal: bytes([int(octal[1], 8)]), path)) for path in escaped}
+
+
+def _hold_in_place(policy: Policy) -> None:
     """A task could otherwise move a hidden folder's parent, and a later one would find it unhidden there.
 
     A mount point cannot be renamed. These are in a copy of the tree that is then covered, so no path changes.
     """
-    _bind("/", scratch)
-    for folder in sorted(folders, reverse=True):
-        _mount_empty(scratch + folder)
+    _bind("/", scratch := policy.root)
+    for path in policy.links:
+        with suppress(FileNotFoundError):
+            link = os.open(scratch + path, os.O_PATH | os.O_NOFOLLOW)
+            _bind(os.devnull, f"/proc/self/fd/{link}")  # By its own name, the mount would follow the link.
+            os.close(link)
+    for folder in sorted(ancestors([*policy.hidden, *policy.read_only, *policy.links]) - {"/"}, reverse=True):
+        with suppress(FileNotFoundError):
+            _mount_empty(scratch + folder)
 
 
 def _cover(path: str) -> int | None:
@@ -86,7 +126,7 @@ def _cover(path: str) -> int | None:
     _mount_empty(path)
     writable = os.open(path, os.O_PATH)
     _bind(path, path)
-    _make_read_only(path)
+    _remount(path, _READ_ONLY)
     return writable
 
 
@@ -121,8 +161,8 @@ def _mount_empty(path: str) -> None:
     _mount("tmpfs", path, 0, b"tmpfs", b"mode=700,size=4m")
 
 
-def _make_read_only(path: str) -> None:
-    _mount("", path, _REMOUNT | _BIND | _READ_ONLY | os.statvfs(path).f_flag & _NOSUID_NODEV_NOEXEC)
+def _remount(path: str, flags: int) -> None:
+    _mount("", path, _REMOUNT | _BIND | flags | os.statvfs(path).f_flag & _NOSUID_NODEV_NOEXEC)
 
 
 def _unmount_if_there(path: str) -> None:

@@ -8,17 +8,35 @@ Means = Literal["namespaces", "landlock", "none"]
 
 
 class Policy(NamedTuple):
-    """Every path is absolute, exists and has no symlink in it."""
+    """Every path is absolute and exists, and no symlink leads to it."""
 
     means: Means
     root: str
     """The runner's directory. It is hidden, and a command gets back the parts that are its own."""
     hidden: list[str]
     read_only: list[str]
+    top_levels: list[str]
+    """Those of `read_only`, such as a home, whose folders stay writable, but for `bin` and those with a dot."""
+    writable: list[str]
+    """Exceptions inside what is read-only."""
+    links: list[str]
+    """Symlinks that lead to something read-only. They cannot be replaced."""
+    closed_ports: list[int]
 
     def hides(self, path: str, shares: Iterable[str]) -> bool:
         """`/proc` counts, because there the runner itself is let into what a task is not."""
         return is_within(path, [*self.hidden, "/proc"]) and not is_within(path, shares)
+
+    def is_read_only(self, path: str) -> bool:
+        """The nearest rule decides."""
+        while path != "/" and path not in self.writable:
+            if path in self.read_only:
+                return True
+            parent, name = os.path.split(path)
+            if parent in self.top_levels:
+                return name.startswith(".") or name == "bin" or not os.path.isdir(path)
+            path = parent
+        return False
 
 
 class Sandbox:

@@ -12,7 +12,7 @@ import sys
 
 from activities.runner.isolation.linux import call
 from activities.runner.isolation.policy import Policy, Sandbox
-from activities.runner.isolation.sandboxes import sandbox_for
+from activities.runner.isolation.sandboxes import sandbox_maker
 from activities.runner.process.supervisor import Command, Supervision
 
 LENGTH = struct.Struct("!I")
@@ -23,7 +23,7 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 def main() -> None:
     worker = socket.socket(fileno=int(sys.argv[1]))
-    policy = Policy(*json.loads(sys.argv[2]))
+    make_sandbox = sandbox_maker(Policy(*json.loads(sys.argv[2])))
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while True:
         kind, descriptors, _, _ = socket.recv_fds(worker, 1, 1)
@@ -35,7 +35,7 @@ def main() -> None:
                 os.setsid()
                 if sys.platform == "linux":
                     call("prctl", _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-                sandbox = sandbox_for(policy) if kind == ISOLATED else Sandbox()
+                sandbox = make_sandbox() if kind == ISOLATED else Sandbox()
                 _supervise(socket.socket(fileno=descriptors[0]), sandbox)
             finally:
                 os._exit(0)

@@ -76,6 +76,7 @@ class RemoteRunner:
             outdated.cancel()
 
     def _obey(self, answer: Orders) -> None:
+        self._runner.close_ports(answer.closed_ports)
         for order in answer.orders:
             if order.job and order.job.deadline:
                 order.job.deadline += time.time() - answer.time
