@@ -74,7 +74,6 @@ class Mattermost(Adapter):
 
     async def check(self) -> str:
         await self._look_up()
-        await self._public_key()
         return "Mattermost takes its token, and the bot sees the channel."
 
     async def _look_up(self) -> str:
