@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from signalbox.installation.data_directory import own_data_directory
+from signalbox.installation.reserve import release_spare
 from signalbox.monitoring.monitor import monitoring
 from signalbox.serving.lifetime import raise_open_file_limit
 from signalbox.serving.ports import listen
@@ -23,6 +24,7 @@ async def serve(settings: Settings, on_ready: "OnReady | None" = None) -> None:
     forward_temporal_logs()
     async with monitoring(settings) as monitor:
         with own_data_directory(settings.data_dir), listen(settings.host, settings.port, "--port") as listener:
+            release_spare(settings.data_dir)
             async with _temporal(settings) as address:
                 from signalbox.roles.both import serve_both
 

@@ -43,6 +43,7 @@ class Settings(BaseSettings):
     allow_unisolated: bool = False
     hide_from_tasks: str = ""
     writable_by_tasks: str = ""
+    cgroups: str = ""
     contact_seconds: Annotated[int, Field(ge=1, le=50)] = 15
     url: Url | None = None
     allow_http: bool = False

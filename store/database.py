@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from queue import SimpleQueue
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
@@ -124,6 +125,7 @@ class Database:
             try:
                 self._backend.begin(connection, write=write)
                 tx = Tx(connection, self.cipher, self.node_types, self._cache)
+                tx.room_for_logs = partial(self._backend.room_for_logs, connection)
                 yield tx
                 self._backend.publish(connection, tx.topics)
                 connection.commit()

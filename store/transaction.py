@@ -1,5 +1,6 @@
 """What every store function takes first."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -24,6 +25,8 @@ class Tx:
     node_types: NodeTypes
     cache: Cache
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    room_for_logs: Callable[[], float] = lambda: math.inf
+    """How many more bytes of logs the database's disk can spare."""
     topics: set[str] = field(default_factory=set)
     after_commit: list[Callable[[], None]] = field(default_factory=list)
     """For counters and log lines. Each is called on the event loop, and never for a write that was rolled back."""

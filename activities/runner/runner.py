@@ -16,6 +16,7 @@ from activities.runner import old_layout
 from activities.runner.apps import APPS
 from activities.runner.isolation.choice import Wish, choose_policy
 from activities.runner.job import AwaitingConfirmation, Job, LogPart, Reporter, Verdict
+from activities.runner.process.cgroups import take_over
 from activities.runner.process.pool import Supervisors
 from activities.runner.session import FILES_GONE, Machine, Session, end_survivors
 from activities.runner.ssh import known_hosts, known_hosts_in
@@ -38,6 +39,7 @@ class Runner:
         read_only: Iterable[Path] = (),
         writable: Iterable[Path] = (),
         closed_ports: Iterable[int] = (),
+        cgroups: Iterable[Path] = (),
     ) -> None:
         """Tasks are kept out of `hidden` as they are out of `directory`."""
         directory = directory.resolve()
@@ -48,7 +50,8 @@ class Runner:
         policy = choose_policy(isolation, directory, env.get("PATH", ""), hidden, read_only, writable)
         self.policy = policy = policy._replace(closed_ports=sorted(closed_ports))
         self.isolation = policy.means
-        self._machine = Machine(directory, env, Supervisors(policy), policy)
+        supervisors = Supervisors(policy, take_over(cgroups))
+        self._machine = Machine(directory, env, supervisors, policy, shutil.disk_usage(directory).total)
         old_layout.migrate(self._jobs)
         self.name = _name_of(directory, "runner")
         # Terraform's local state has a name of its own, which goes with it when it is moved or restored.
@@ -96,7 +99,12 @@ class Runner:
         """Keep the jobs that start from now on from these ports, in place of the earlier ones."""
         if (policy := self.policy._replace(closed_ports=sorted(ports))) != self.policy:
             self._machine.supervisors.close()
-            self.policy, self._machine = policy, replace(self._machine, supervisors=Supervisors(policy), policy=policy)
+            self.policy, self._machine = (
+                policy,
+                replace(
+                    self._machine, supervisors=Supervisors(policy, self._machine.supervisors.cgroups), policy=policy
+                ),
+            )
 
     def stop(self, key: str, *, force: bool) -> None:
         Workdir(self._jobs / key).request_stop(force=force)

@@ -5,6 +5,7 @@ gives its recorded exit code. So an app must ask for the same commands, by the s
 """
 
 import asyncio
+import math
 import signal
 import time
 from collections.abc import Mapping, Sequence
@@ -26,6 +27,7 @@ from temporal_workflows.values.json_values import kilobytes
 
 FILES_GONE = "The task is lost: its files on the runner are gone. It is not run again."
 _HANDOVER_TRIES = 3
+_LOGS_ON_A_DISK = 16
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Machine:
     """All that a task inherits: `PATH` and the forwarded variables."""
     supervisors: Supervisors
     policy: Policy
+    disk_bytes: int
 
 
 class Session:
@@ -46,6 +49,7 @@ class Session:
         self.home = workdir.path / HOME
         self.outputs_file = workdir.path / "outputs.json"
         self.stop_signal = signal.SIGTERM
+        self.excess_grace_seconds = min(job.stop_grace_seconds, 1)
         self.found_secrets: Path | None = None
         """Set it if the commands can come by secrets of their own, and write each there as a line of JSON."""
         self.env = {**machine.env, "HOME": str(self.home), **job.env, **job.secret_env}
@@ -161,17 +165,32 @@ class Session:
             argv=[str(argument) for argument in argv],
             cwd=str(cwd),
             env={**env, "PWD": str(cwd), journal.JOB_KEY_VARIABLE: self.job.key},
-            banner=banner and f"{banner}\n",
+            banner=self._rounding_notice() + (banner and f"{banner}\n"),
             stdout_file=str(stdout_file) if stdout_file else None,
             masks=self.job.secrets(),
             found_secrets=str(self.found_secrets) if self.found_secrets else None,
-            log_limit=limits.LOG_BYTES,
+            log_limit=min(limits.LOG_BYTES, self.machine.disk_bytes // _LOGS_ON_A_DISK),
             deadline=self.job.deadline,
             stop_signal=self.stop_signal,
             grace_seconds=self.job.stop_grace_seconds,
             shares=None if self.isolation == "none" else self._shares,
             private=str(private) if private else None,
+            max_memory_mb=self.job.max_memory_mb,
+            max_cpus=self.job.max_cpus,
+            max_disk_mb=self.job.max_disk_mb,
+            excess_grace_seconds=self.excess_grace_seconds,
         )
+
+    def _rounding_notice(self) -> str:
+        """For the first line of the log. Without a cgroup, a task can only be held to whole processors."""
+        cap = self.job.max_cpus
+        if not cap or cap.is_integer() or "cpu" in self.machine.supervisors.cgroups:
+            return ""
+        is_first = not any("started" in entry for entry in self.workdir.entries.values())
+        notice = (
+            f"This runner has no cgroup for tasks, so the cap of {cap} processors is rounded up to {math.ceil(cap)}."
+        )
+        return f"{notice}\n" if is_first else ""
 
 
 async def end_survivors(workdir: Workdir, entry: Mapping[str, Any], stop_signal: int, grace_seconds: int) -> None:
@@ -203,6 +222,7 @@ def _exit_code(program: str, entry: Mapping[str, Any], success: Sequence[int] | 
     if "error" in entry:
         raise JobFailed(f"The task could not be started: {entry['error']}.")
     code: int | None = entry["code"]
+    check_excess(entry)
     if entry["cut"] == "timeout":
         raise JobFailed("The task ran past its timeout, and was ended.", "timeout", code)
     if entry["cut"] == "stalled":
@@ -212,6 +232,11 @@ def _exit_code(program: str, entry: Mapping[str, Any], success: Sequence[int] | 
     if success is not None and code not in success:
         raise failure_of(program, code)
     return code
+
+
+def check_excess(entry: Mapping[str, Any]) -> None:
+    if excess := entry.get("excess"):
+        raise JobFailed(excess, "error", entry["code"])
 
 
 def not_installed(program: str, install_hint: str) -> JobFailed:

@@ -9,7 +9,7 @@ from activities.runner.job import AwaitingConfirmation, JobFailed, ReportFailed,
 from activities.runner.outputs import read_outputs, withhold_secrets
 from activities.runner.process import journal
 from activities.runner.process.masking import masked
-from activities.runner.session import Session
+from activities.runner.session import Session, check_excess
 from activities.runner.sources import check_out
 
 logger = logging.getLogger(__name__)
@@ -49,6 +49,9 @@ async def _run_app(session: Session) -> Verdict:
     job = session.job
     if job.refusal or job.app not in APPS:
         raise JobFailed(job.refusal or f'This runner cannot run the app "{job.app}".')
+    # Its supervisor may have deleted the files with which the app would get as far as that command again.
+    for entry in session.workdir.entries.values():
+        check_excess(entry)
     app = APPS[job.app]
     session.stop_signal = app.stop_signal
     if job.gives_outputs and not session.workdir.entries:

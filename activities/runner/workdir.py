@@ -13,7 +13,7 @@ from activities.runner.process import journal
 
 HOME = "home"
 _ATTACH_POLL_SECONDS = 0.1
-_OWN_FILES = (journal.JOURNAL, journal.LOG, journal.STOP, journal.KILL, journal.OLD_LAYOUT)
+_OWN_FILES = (journal.JOURNAL, journal.LOG, journal.STOP, journal.KILL, journal.OLD_LAYOUT, journal.WRITTEN)
 
 
 class Workdir:

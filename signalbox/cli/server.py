@@ -45,6 +45,7 @@ _OPTIONS = {
     "contact_seconds": _option(int, "Report in this often, up to 50. After three misses, it is unreachable.", "15"),
     "hide_from_tasks": _option(str, "More paths that tasks must not read, with commas."),
     "writable_by_tasks": _option(str, "Paths that tasks may change though they would be read-only, with commas."),
+    "cgroups": _option(str, "Folders of cgroups in which tasks are capped, with commas.", "what systemd delegates"),
     "keep_runs_days": _option(int, "Delete runs and tasks this long after their end.", "never"),
     "keep_logs_days": _option(int, "Delete tasks' logs this long after their end.", "never"),
     "monitor_port": _option(int, "Serve /metrics, /healthz and /readyz on this port.", "off"),
@@ -68,7 +69,7 @@ _MONITORING = ("monitor_port", "monitor_host", "log_format", "log_level")
 _API = ("host", "port", "web_host", "trusted_proxies", "temporal_namespace", "temporal_ui_url", *_MONITORING)
 _CLUSTER = ("temporal_address", "temporal_namespace", *(name for name in _OPTIONS if name.startswith("temporal_tls")))
 _ISOLATION = ("isolation", "allow_unisolated", "hide_from_tasks", "writable_by_tasks")
-_RUNNER = ("max_parallel_tasks", "forward_env", *_ISOLATION, "contact_seconds")
+_RUNNER = ("max_parallel_tasks", "forward_env", *_ISOLATION, "cgroups", "contact_seconds")
 _WORKER = ("web_host", "keep_runs_days", "keep_logs_days", *_RUNNER, *_CLUSTER, *_MONITORING)
 
 

@@ -26,8 +26,9 @@ def open_runner(settings: Settings, closed_ports: Iterable[int] = ()) -> Runner:
     hidden = [settings.data_dir, login_file().parent, *_credentials(settings)]
     hidden += [*_paths(settings.hide_from_tasks, "--hide-from-tasks")]
     writable = [*_paths(settings.writable_by_tasks, "--writable-by-tasks")]
-    env = _task_environment(settings)
-    return Runner(settings.data_dir / "runner", env, settings.isolation, hidden, programs, writable, closed_ports)
+    cgroups = _paths(settings.cgroups, "--cgroups")
+    directory, env = settings.data_dir / "runner", _task_environment(settings)
+    return Runner(directory, env, settings.isolation, hidden, programs, writable, closed_ports, cgroups)
 
 
 def station_for(runner: Runner, settings: Settings) -> Station:

@@ -1,5 +1,6 @@
 """What the store needs of a database."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -50,6 +51,10 @@ class Backend(ABC):
     @abstractmethod
     def erase_deleted(self, connection: Connection) -> None:
         """Rewrite the files, which keep the bytes of deleted and replaced rows."""
+
+    def room_for_logs(self, connection: Connection) -> float:
+        """A database server does not say how full its disk is."""
+        return math.inf
 
     @contextmanager
     def translating_outages(self) -> Iterator[None]:

@@ -1,6 +1,7 @@
 """SQLite: one file, for one process."""
 
 import os
+import shutil
 import sqlite3
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -9,6 +10,7 @@ from typing import Any
 from sqlalchemy import URL, Connection, create_engine, event
 
 from store.backends.base import Backend, driver
+from temporal_workflows import limits
 from temporal_workflows.errors import Unavailable
 
 _OLDEST = (3, 35)  # The first with RETURNING.
@@ -69,6 +71,13 @@ class Sqlite(Backend):
 
     def is_alone(self, connection: Connection) -> bool:
         return True
+
+    def room_for_logs(self, connection: Connection) -> float:
+        """Unlike a task's files, a log stays when its task has ended, so logs leave a part of the disk free."""
+        disk = shutil.disk_usage(str(self.engine.url.database))
+        unused = "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size"
+        reusable: int = driver(connection).execute(unused).fetchone()[0]
+        return reusable + max(disk.free - min(disk.total / 5, limits.FREE_OF_LOGS_BYTES), 0)
 
     def last_ids(self, connection: Connection) -> dict[str, int]:
         return {

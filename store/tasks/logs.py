@@ -10,6 +10,10 @@ from store.tables import log_chunks
 from store.tasks import rows
 from store.transaction import Row, Tx
 
+_ALWAYS_STORED_BYTES = 64 * 1024
+_SHARE_OF_THE_ROOM = 0.25
+_NO_ROOM = b"Output is missing here: the database's disk has too little room for it. The task goes on.\n"
+
 _OF_TASK = log_chunks.c.task_id == bindparam("task_id")
 _HOLDING = select(func.max(log_chunks.c.position)).where(_OF_TASK, log_chunks.c.position <= bindparam("at"))
 _FROM = (
@@ -28,13 +32,24 @@ def extend(tx: Tx, task: Row, offset: int = 0, output: bytes = b"", notice: str 
     if output and offset > task.log_shipped:
         raise ValueError(f"The log of task #{task.id} has {task.log_shipped} bytes, and got a part from {offset}")
     data = output = output[task.log_shipped - offset :]
+    if output and not _fits(tx, task.log_size + len(output)):
+        data = b"" if tail(tx, task, len(_NO_ROOM)) == _NO_ROOM else _as_own_line(tx, task, b"", _NO_ROOM)
     if notice:
-        before = data or tail(tx, task, 1)
-        data += (b"" if before[-1:] in (b"", b"\n") else b"\n") + notice.encode() + b"\n"
+        data = _as_own_line(tx, task, data, f"{notice}\n".encode())
     if data:
         tx.insert(log_chunks, task_id=task.id, position=task.log_size, time=tx.now, data=data)
         tx.announce(changes.log_grew(task.id))
     return {"log_size": task.log_size + len(data), "log_shipped": task.log_shipped + len(output)}
+
+
+def _fits(tx: Tx, log_size: int) -> bool:
+    """One log may take a share of the room, so that a runaway one leaves some for the next."""
+    return log_size <= _ALWAYS_STORED_BYTES or log_size <= tx.room_for_logs() * _SHARE_OF_THE_ROOM
+
+
+def _as_own_line(tx: Tx, task: Row, data: bytes, line: bytes) -> bytes:
+    before = data or tail(tx, task, 1)
+    return data + (b"" if before[-1:] in (b"", b"\n") else b"\n") + line
 
 
 def append(tx: Tx, task_id: int, offset: int, output: bytes) -> None:

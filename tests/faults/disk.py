@@ -1,6 +1,7 @@
 """Small disks that really fill up: each a tmpfs, in a user and mount namespace of the test's own."""
 
 import errno
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -22,6 +23,10 @@ class Disk:
         self.path = Path(f"/proc/{self._holder.pid}/root{server.data_dir}")
         entering = f"import {__name__} as disk; disk.enter({self._holder.pid})"
         server.command = [*serve_after(entering)[:-1], server.command[-1]]
+
+    @property
+    def free_mb(self):
+        return shutil.disk_usage(self.path).free / 2**20
 
     def fill(self):
         with open(self.path / "ballast", "ab", buffering=0) as ballast, pytest.raises(OSError) as raised:

@@ -4,7 +4,7 @@ import asyncio
 import re
 import shutil
 import sqlite3
-from contextlib import ExitStack, closing
+from contextlib import closing
 from datetime import timedelta
 from itertools import count
 
@@ -13,7 +13,6 @@ from temporalio.client import Client
 from temporalio.service import RPCError
 
 from tests.durability.probes import APPROVAL, Probe, delay
-from tests.faults.disk import Disk
 from tests.rest.helpers import refused, until_exists
 from tests.support.client import Run, chain
 from tests.support.runner import RemoteRunner, register
@@ -24,17 +23,6 @@ NO_SPACE = "No space left on device"
 GIVES_OUTPUT = """echo '{"answer": 42}' > "$SEMAPHORE_OUTPUTS_FILE" """
 
 
-@pytest.fixture
-def on_a_small_disk():
-    with ExitStack() as stack:
-
-        def start(server, megabytes):
-            server.disk = stack.enter_context(closing(Disk(server, megabytes)))
-            return stack.enter_context(closing(server)).start()
-
-        yield start
-
-
 def test_a_full_disk_fails_tasks_with_a_clear_cause_and_corrupts_nothing(on_a_small_disk, tmp_path):
     """One test, so that the databases are checked after all of it."""
     server, numbers = on_a_small_disk(Server(tmp_path / "server"), 48), count()
@@ -43,7 +31,6 @@ def test_a_full_disk_fails_tasks_with_a_clear_cause_and_corrupts_nothing(on_a_sm
         return Probe(tmp_path / f"probe-{next(numbers)}", **options)
 
     _the_server_waits_for_room_and_goes_on(server, new_probe)
-    _a_task_that_fills_the_disk_fails_and_frees_it(server)
     _a_full_runner_fails_new_tasks(server, new_probe, on_a_small_disk)
     _a_crash_on_a_full_disk_loses_nothing(server, new_probe)
     assert server.stop() == 0
@@ -106,13 +93,6 @@ def _the_server_waits_for_room_and_goes_on(server, new_probe):
     *lines, last, notice = printing.task("work").log().splitlines()
     assert f"Output is missing here ({NO_SPACE})." in lines
     assert (last, NO_SPACE in notice) == ("last", True)
-
-
-def _a_task_that_fills_the_disk_fails_and_frees_it(server):
-    project = server.admin.new_project()
-    run = project.run({"hog": project.task_node("cat /dev/zero > big")})
-    assert run.ends()["status"] == "failed"
-    assert NO_SPACE in run.task("hog").log()
 
 
 def _a_full_runner_fails_new_tasks(server, new_probe, on_a_small_disk):

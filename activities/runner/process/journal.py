@@ -18,6 +18,8 @@ from pathlib import Path
 from typing import Any
 
 JOURNAL, LOG, STOP, KILL = "journal", "log", "stop", "kill"
+WRITTEN = "written"
+"""Its length says how much the job's command has written, while the disk is nearly full."""
 OLD_LAYOUT = "old-layout"
 """Marks a job whose supervisor may still look for the stop marks inside the job's folder."""
 

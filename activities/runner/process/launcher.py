@@ -13,6 +13,7 @@ import sys
 from activities.runner.isolation.linux import call
 from activities.runner.isolation.policy import Policy, Sandbox
 from activities.runner.isolation.sandboxes import sandbox_maker
+from activities.runner.process.cgroups import Parents
 from activities.runner.process.supervisor import Command, Supervision
 
 LENGTH = struct.Struct("!I")
@@ -24,6 +25,8 @@ _PR_SET_CHILD_SUBREAPER = 36
 def main() -> None:
     worker = socket.socket(fileno=int(sys.argv[1]))
     make_sandbox = sandbox_maker(Policy(*json.loads(sys.argv[2])))
+    # Opened here, because in a sandbox their paths are read-only.
+    cgroups = {name: f"/proc/self/fd/{os.open(path, os.O_RDONLY)}" for name, path in json.loads(sys.argv[3]).items()}
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while True:
         kind, descriptors, _, _ = socket.recv_fds(worker, 1, 1)
@@ -36,13 +39,13 @@ def main() -> None:
                 if sys.platform == "linux":
                     call("prctl", _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
                 sandbox = make_sandbox() if kind == ISOLATED else Sandbox()
-                _supervise(socket.socket(fileno=descriptors[0]), sandbox)
+                _supervise(socket.socket(fileno=descriptors[0]), sandbox, cgroups)
             finally:
                 os._exit(0)
         os.close(descriptors[0])
 
 
-def _supervise(worker: socket.socket, sandbox: Sandbox) -> None:
+def _supervise(worker: socket.socket, sandbox: Sandbox, cgroups: Parents) -> None:
     """Take one command after another, for as long as each leaves no process behind."""
     child_exits = _signal_pipe()
     while True:
@@ -50,7 +53,7 @@ def _supervise(worker: socket.socket, sandbox: Sandbox) -> None:
         if not descriptors:
             return None
         command = Command(*json.loads(worker.recv(LENGTH.unpack(header)[0], socket.MSG_WAITALL)))
-        held_pipe = Supervision(command, descriptors[0], child_exits, sandbox).run()
+        held_pipe = Supervision(command, descriptors[0], child_exits, sandbox, cgroups).run()
         os.close(descriptors[0])
         if held_pipe is not None:
             worker.close()

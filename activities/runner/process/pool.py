@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from activities.runner.isolation.policy import Policy
 from activities.runner.process import launcher
+from activities.runner.process.cgroups import Parents
 from activities.runner.process.interpreter import python_module
 from activities.runner.process.supervisor import Command
 
@@ -18,13 +19,13 @@ _REUSE_WAIT_SECONDS = 0.005
 
 
 class Supervisors:
-    def __init__(self, policy: Policy) -> None:
-        self._policy = policy
+    def __init__(self, policy: Policy, cgroups: Parents) -> None:
+        self._policy, self.cgroups = policy, cgroups
         self._idle: dict[bytes, list[socket.socket]] = {launcher.ISOLATED: [], launcher.FREE: []}
         self._busy = 0
         self._taking = asyncio.Lock()
         self._freed = asyncio.Event()
-        self._launcher, self._requests = _start_launcher(self._policy)
+        self._launcher, self._requests = _start_launcher(self._policy, self.cgroups)
 
     async def run(self, command: Command, journal: int) -> None:
         """Returns when the supervisor is done or dead: the journal tells which. Cancelling only detaches."""
@@ -71,7 +72,7 @@ class Supervisors:
     def _fork(self, kind: bytes) -> socket.socket:
         if self._launcher.poll() is not None:
             self._requests.close()
-            self._launcher, self._requests = _start_launcher(self._policy)
+            self._launcher, self._requests = _start_launcher(self._policy, self.cgroups)
         ours, theirs = socket.socketpair()
         ours.setblocking(False)
         with theirs, suppress(ConnectionError):
@@ -79,12 +80,12 @@ class Supervisors:
         return ours
 
 
-def _start_launcher(policy: Policy) -> tuple[subprocess.Popen[bytes], socket.socket]:
+def _start_launcher(policy: Policy, cgroups: Parents) -> tuple[subprocess.Popen[bytes], socket.socket]:
     ours, theirs = socket.socketpair()
     argv, options = python_module(launcher.__name__)
     with theirs:
         process = subprocess.Popen(
-            [*argv, str(theirs.fileno()), json.dumps(policy)],
+            [*argv, str(theirs.fileno()), json.dumps(policy), json.dumps(cgroups)],
             pass_fds=[theirs.fileno()],
             stdin=subprocess.DEVNULL,
             # A supervisor that kept the server's output open would hold up whoever reads that.

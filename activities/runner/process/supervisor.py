@@ -1,5 +1,6 @@
 """Runs one command to its end, whatever becomes of the worker: its log, its timeout, Stop and its exit code."""
 
+import math
 import os
 import select
 import signal
@@ -10,6 +11,9 @@ from typing import NamedTuple
 
 from activities.runner.isolation.policy import Sandbox
 from activities.runner.process import journal
+from activities.runner.process.caps import Caps, expendable
+from activities.runner.process.cgroups import Parents
+from activities.runner.process.disk import DiskWatch
 from activities.runner.process.output import LogWriter
 from activities.runner.process.progress import GitWatch
 from activities.runner.process.signals import creation_time, descendants, signal_once
@@ -39,6 +43,11 @@ class Command(NamedTuple):
     """The parts of the runner's directory that it may use. None runs it without isolation."""
     private: str | None
     """An empty folder elsewhere, in which no other task may see what it puts."""
+    max_memory_mb: int | None
+    max_cpus: float | None
+    max_disk_mb: int | None
+    excess_grace_seconds: int
+    """Its grace if it is ended for passing a cap or for filling the disk."""
     git_stall_seconds: float | None = None
     """It is stopped once a git that it runs has made no progress for this long."""
 
@@ -46,13 +55,18 @@ class Command(NamedTuple):
 class Supervision:
     """The calling process must be a subreaper, so that no descendant escapes by losing its parent."""
 
-    def __init__(self, command: Command, journal_file: int, child_exits: int, sandbox: Sandbox) -> None:
+    def __init__(
+        self, command: Command, journal_file: int, child_exits: int, sandbox: Sandbox, cgroups: Parents
+    ) -> None:
         self._sandbox, self._directory = sandbox, sandbox.real_path(command.directory)
         self._command, self._journal, self._child_exits = command, journal_file, child_exits
         self._interrupted: str | None = None
-        self._kill_at = 0.0
+        self._kill_at = math.inf
         self._exit_code: int | None = None
         self._has_children = True
+        self._caps = Caps(command.max_memory_mb, command.max_cpus, cgroups)
+        self._disk = DiskWatch(self._directory, command.max_disk_mb)
+        self._excess: str | None = None
         self._git = GitWatch(command.git_stall_seconds) if command.git_stall_seconds else None
 
     def run(self) -> int | None:
@@ -67,13 +81,21 @@ class Supervision:
             try:
                 self._launch_and_follow(log, pipe, writing_end)
             finally:
+                self._caps.close()
+                self._disk.close()
                 log.close()
         except (OSError, ValueError, subprocess.SubprocessError) as error:
             missing = error.filename if isinstance(error, FileNotFoundError) else None
             journal.append(self._journal, command.name, ended=True, error=str(error), missing=missing)
             return pipe
         journal.append_when_there_is_room(
-            self._journal, command.name, ended=True, code=self._exit_code, cut=self._interrupted, log_fault=log.fault
+            self._journal,
+            command.name,
+            ended=True,
+            code=self._exit_code,
+            cut=self._interrupted,
+            excess=self._excess,
+            log_fault=log.fault,
         )
         if self._has_children:
             return pipe
@@ -97,20 +119,21 @@ class Supervision:
 
     def _launch(self, output: int) -> subprocess.Popen[bytes]:
         command = self._command
-        confine = self._sandbox.prepare(command.shares or [], command.private)
+        confine = self._caps.prepare(self._sandbox.prepare(command.shares or [], command.private))
         flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW
         stdout = os.open(command.stdout_file, flags, 0o600) if command.stdout_file else output
         try:
-            process = subprocess.Popen(
-                command.argv,
-                cwd=command.cwd,
-                env=command.env,
-                stdin=subprocess.DEVNULL,
-                stdout=stdout,
-                stderr=output,
-                start_new_session=True,
-                preexec_fn=confine,
-            )
+            with expendable():
+                process = subprocess.Popen(
+                    command.argv,
+                    cwd=command.cwd,
+                    env=command.env,
+                    stdin=subprocess.DEVNULL,
+                    stdout=stdout,
+                    stderr=output,
+                    start_new_session=True,
+                    preexec_fn=confine,
+                )
         finally:
             if stdout != output:
                 os.close(stdout)
@@ -141,15 +164,23 @@ class Supervision:
             self._has_children = False
 
     def _stop_if_due(self) -> None:
-        if not self._has_children:
-            return
-        if not self._interrupted and (reason := self._reason_to_stop()):
+        if self._has_children and not self._interrupted and (reason := self._reason_to_stop()):
+            self._interrupt(reason, self._command.grace_seconds)
+        # Also during the grace of a Stop, and when it has just ended.
+        if (excess := self._disk.excess(self._exit_code) or self._caps.excess()) and not self._excess:
+            self._excess = excess
+            self._interrupt("excess", self._command.excess_grace_seconds)
+        if self._interrupted and self._has_children:
+            is_left_over = self._excess and self._exit_code is not None
+            if is_left_over or time.monotonic() >= self._kill_at or self._requested(journal.KILL):
+                signal_once(descendants(), signal.SIGKILL)
+
+    def _interrupt(self, reason: str, grace_seconds: int) -> None:
+        self._kill_at = min(self._kill_at, time.monotonic() + grace_seconds)
+        if not self._interrupted:
             self._interrupted = reason
-            self._kill_at = time.monotonic() + self._command.grace_seconds
             if not self._requested(journal.KILL):
                 signal_once(descendants(), self._command.stop_signal)
-        if self._interrupted and (time.monotonic() >= self._kill_at or self._requested(journal.KILL)):
-            signal_once(descendants(), signal.SIGKILL)
 
     def _reason_to_stop(self) -> str | None:
         if self._requested(journal.STOP):

@@ -29,6 +29,7 @@ class TerraformApp(App):
     stop_signal = signal.SIGINT
 
     async def run(self, session: Session, root: Path) -> None:
+        session.excess_grace_seconds = session.job.stop_grace_seconds  # To save its state.
         if session.job.confirmed is False:
             raise JobFailed("The plan was rejected, so nothing was applied.", "rejected")
         try:

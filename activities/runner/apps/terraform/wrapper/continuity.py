@@ -6,13 +6,10 @@ Terraform notices a changed backend through `.terraform`, but every task has a n
 import glob
 import hashlib
 import os
-import shutil
 from pathlib import Path
 
 from .local_state import STATE, holds_resources
 from .settings import Refused, Settings
-
-ERRORED = Path("errored.tfstate")
 
 
 def check_repository(settings: Settings) -> None:
@@ -50,19 +47,12 @@ def check_terragrunt_cache(settings: Settings, state: Path) -> None:
             raise Refused(f"There is state in Terragrunt's cache, in {found}. Move it to {state}.")
 
 
-def _errored_states(settings: Settings) -> Path:
+def errored_states(settings: Settings) -> Path:
     return settings.lasting_root / settings.directory / "errored.tfstate.d" / settings.workspace
 
 
-def keep_errored_state(settings: Settings) -> None:
-    """Terraform writes this file when the backend would not take the state. It is the only copy."""
-    (folder := _errored_states(settings)).mkdir(parents=True, exist_ok=True)
-    kept = shutil.move(ERRORED, folder / f"{Path(settings.job_directory).name}.tfstate")
-    print(f"The state that could not be saved is kept in {kept}.", flush=True)
-
-
 def check_errored_states(settings: Settings) -> None:
-    for kept in _errored_states(settings).glob("*.tfstate"):
+    for kept in errored_states(settings).glob("*.tfstate"):
         raise Refused(f'An earlier apply could not save its state. Run "state push" with {kept}, then delete it.')
 
 

@@ -1,5 +1,6 @@
 """Finds a local backend's files, and gives those that would vanish with the task a place that lasts."""
 
+import errno
 import fcntl
 import json
 import os
@@ -65,10 +66,12 @@ def prepare(state: Path, committed: Path) -> None:
     if not state.exists():
         os.close(os.open(state, os.O_WRONLY | os.O_CREAT, 0o600))
     if state != committed and not state.stat().st_size and committed.is_file():
-        with open(state, "r+b") as file:
+        with open(state, "r+b", buffering=0) as file:
             fcntl.lockf(file, fcntl.LOCK_EX)  # The lock that Terraform takes.
             if not file.read(1):
-                file.write(committed.read_bytes())
+                if file.write(data := committed.read_bytes()) < len(data):
+                    file.truncate(0)  # Or the next task would take the part for the state.
+                    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(state))
                 print("The state starts from the file in the repository, which is not read again.", flush=True)
 
 

@@ -10,6 +10,7 @@ from typing import IO
 
 from . import continuity, local_state, options, planned_variables, relay, secret_variables
 from .local_state import LocalBackend
+from .rescue import Rescue
 from .settings import OWN_INIT, STDOUT_VARIABLE, Refused, Settings
 
 CONFIGURATION_SUFFIXES = (".tf", ".tf.json", ".tofu", ".tofu.json")
@@ -54,12 +55,12 @@ class Wrapper:
             return self._read(arguments)
         return self._call(arguments)
 
-    def _call(self, arguments: list[str], stdout: IO[bytes] | int | None = None) -> int:
+    def _call(self, arguments: list[str], stdout: IO[bytes] | int | None = None, sift: relay.Sift | None = None) -> int:
         if self._interrupted:
             return 128 + signal.SIGINT
         if arguments[:1] in (["plan"], ["apply"]):
             arguments, env = secret_variables.filled_in(arguments)
-            code = relay.call([self.settings.program, *arguments], env)
+            code = relay.call([self.settings.program, *arguments], env, sift)
         else:
             code = subprocess.call([self.settings.program, *arguments], stdout=stdout)
         return code if code >= 0 else 128 - code
@@ -109,10 +110,9 @@ class Wrapper:
 
     def _apply(self, arguments: list[str]) -> int:
         continuity.check_errored_states(self.settings)
-        before = _written_at(continuity.ERRORED)
-        code = self._call(["apply", *planned_variables.for_apply(self.settings), *arguments[1:]])
-        if _written_at(continuity.ERRORED) not in (None, before):
-            continuity.keep_errored_state(self.settings)
+        rescue = Rescue(self.settings)
+        code = self._call(["apply", *planned_variables.for_apply(self.settings), *arguments[1:]], sift=rescue.sift)
+        rescue.finish()
         return code
 
     def _read(self, arguments: list[str]) -> int:
@@ -132,10 +132,6 @@ def _check_dependency(backend: LocalBackend) -> None:
             "A Terragrunt dependency has local state at a relative path, which cannot be read. Give it a remote "
             'backend, or a local one with the path "${get_terragrunt_dir()}/terraform.tfstate".'
         )
-
-
-def _written_at(path: Path) -> int | None:
-    return path.stat().st_mtime_ns if path.exists() else None
 
 
 def main() -> int:

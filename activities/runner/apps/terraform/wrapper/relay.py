@@ -7,12 +7,16 @@ leave the state unsaved and locked.
 import os
 import select
 import subprocess
+from collections.abc import Callable
 from contextlib import suppress
+
+Sift = Callable[[int, bytes], bytes]
+"""Takes each part of the output with its descriptor, 1 or 2, and returns what to pass on."""
 
 _POLL_SECONDS = 0.1
 
 
-def call(argv: list[str], env: dict[str, str] | None) -> int:
+def call(argv: list[str], env: dict[str, str] | None, sift: Sift | None) -> int:
     with subprocess.Popen(argv, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stdout and process.stderr
         targets = {process.stdout.fileno(): 1, process.stderr.fileno(): 2}
@@ -22,14 +26,15 @@ def call(argv: list[str], env: dict[str, str] | None) -> int:
             if has_ended and not ready:
                 break  # A background process holds the pipes.
             for pipe in ready:
-                if not _copy(pipe, targets[pipe]):
+                if not _copy(pipe, targets[pipe], sift):
                     del targets[pipe]
     return process.returncode
 
 
-def _copy(pipe: int, target: int) -> bool:
+def _copy(pipe: int, target: int, sift: Sift | None) -> bool:
     """Returns whether the pipe is still open."""
-    rest = data = os.read(pipe, 65536)
+    data = os.read(pipe, 65536)
+    rest = sift(target, data) if sift else data
     with suppress(BrokenPipeError):
         while rest:
             rest = rest[os.write(target, rest) :]
