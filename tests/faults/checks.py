@@ -55,7 +55,10 @@ def _check_ending(findings, user, run, launched):
     tasks = [node["task"] for node in user.get(user.path)["nodes"] if "task" in node]
     logs = [case.project.request("GET", f"/tasks/{task['id']}/raw_output").text for task in tasks]
     for task, log in zip(tasks, logs, strict=True):
-        if task["status"] in ("success", "error"):
+        if case.cut_short and f"{case.name}.first begins" not in log:
+            if case.cut_short not in log:
+                findings.add(ENDED, f"task #{task['id']} of {case.name} has the log {log!r}")
+        elif task["status"] in ("success", "error"):
             _check_task(findings, case, task, log)
     if any(_UNHEARD in log for log in logs):
         findings.unheard_stops.append(case)

@@ -4,13 +4,14 @@ import time
 from contextlib import ExitStack, closing, contextmanager
 from typing import NamedTuple
 
-from tests.durability.probes import serve_after
+from tests.faults.disk import Disk
 from tests.support.cluster import Cluster
 from tests.support.postgres import Postgres
 from tests.support.runner import Proxy, RemoteRunner, register
 from tests.support.server import Server
 
 CUT = "runner's link"
+DISK_MB = 120
 # How often each is struck, after the first round has struck each once.
 WEIGHTS = {"api 1": 2, "api 2": 2, "worker 1": 2, "worker 2": 2, "runner": 3, "temporal": 2, "postgresql": 2, CUT: 2}
 # Longer than a heartbeat's timeout, and than a runner may stay silent.
@@ -43,15 +44,14 @@ class Deployment:
         (directory / "postgresql").mkdir()
         postgres = closed_later(Postgres(directory / "postgresql")).start()
         cluster = closed_later(Cluster(directory, postgres.new_database()))
-        for worker in cluster.workers:
-            _patch(worker, patch)
+        self.disks = [closed_later(Disk(worker, DISK_MB, patch)) for worker in cluster.workers]
         self.apis = cluster.start().apis
         self.project = self.apis[0].admin.new_project()
         registration = register(self.apis[0].admin, self.project)
         (self.runner_tag,) = registration["tags"]
         self._proxy = closed_later(Proxy(*(api.url for api in self.apis)))
         runner = closed_later(RemoteRunner(directory / "runner", self._proxy.url, registration["token"]))
-        _patch(runner, patch)
+        self.disks.append(closed_later(Disk(runner, DISK_MB, patch)))
         self._processes = {
             **{f"api {number}": api for number, api in enumerate(self.apis, 1)},
             **{f"worker {number}": worker for number, worker in enumerate(cluster.workers, 1)},
@@ -83,11 +83,6 @@ class Deployment:
                 if not self.has_died(victim) or time.monotonic() > deadline:
                     raise
                 time.sleep(1.5)
-
-
-def _patch(process, python):
-    if python:
-        process.command = [*serve_after(python)[:-1], process.command[-1]]
 
 
 @contextmanager

@@ -14,14 +14,16 @@ from tests.durability.probes import serve_after
 class Disk:
     """It takes the place of a server's data directory, from that server's next start."""
 
-    def __init__(self, server, megabytes):
+    def __init__(self, server, megabytes, patch=None):
+        """`patch` is Python that the server runs first."""
+        self.mount_point = server.data_dir
         server.data_dir.mkdir(parents=True)
         mount = f'mount -t tmpfs -o size={megabytes}m tmpfs "$0" && echo mounted && exec cat'
         command = ["unshare", "--user", "--map-root-user", "--mount", "sh", "-c", mount, server.data_dir]
         self._holder = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         assert self._holder.stdout.readline() == b"mounted\n"
         self.path = Path(f"/proc/{self._holder.pid}/root{server.data_dir}")
-        entering = f"import {__name__} as disk; disk.enter({self._holder.pid})"
+        entering = f"import {__name__} as disk; disk.enter({self._holder.pid})\n{patch or ''}"
         server.command = [*serve_after(entering)[:-1], server.command[-1]]
 
     @property

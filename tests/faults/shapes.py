@@ -3,7 +3,7 @@
 from collections import Counter
 
 from tests.durability.probes import APPROVAL, delay
-from tests.faults.witness import UNTIL_RELEASED, UNTIL_STOPPED
+from tests.faults.witness import FILLING, UNTIL_RELEASED, UNTIL_STOPPED, UNTIL_WIPED
 from tests.support.client import chain
 
 
@@ -16,6 +16,8 @@ class Case:
         # Neighbours share a lock. One for all would only make a queue that outlasts the faults.
         self.lock_name, self.locked = f"lock{number // len(SHAPES)}", []
         self.decision = self.stop = self.awaited = None
+        self.wiped, self.cut_short = set(), None
+        """The tasks whose files are deleted, and the words with which the run's failed tasks must end."""
         self.is_gated = self.is_scheduled = False
         self.hesitation = chance.uniform(0, 2)
         self.workflow = project.workflow(*shape(self))
@@ -51,6 +53,22 @@ def outlasting(case):
     held = {where: case.task(where, stay=UNTIL_RELEASED, where=where) for where in ("worker", "runner")}
     edges = [edge for key in held for edge in chain("first", key, "last")]
     return {**case.tasks("first", stay="0"), **held, **case.tasks("last")}, edges
+
+
+def _cut_short(case, stay, last_words):
+    case.status, case.cut_short = "failed", last_words
+    both = {where: case.task(where, stay=stay, where=where) for where in ("worker", "runner")}
+    return {**case.tasks("first", stay="0"), **both}, [("first", key) for key in both]
+
+
+def wiped(case):
+    """Its tasks lose their files, and run on through several faults."""
+    case.is_gated, case.wiped = True, {f"{case.name}.{where}" for where in ("worker", "runner")}
+    return _cut_short(case, UNTIL_WIPED, "its files on the runner are gone")
+
+
+def hog(case):
+    return _cut_short(case, FILLING, "it filled the runner's disk")
 
 
 def fan_out(case):
@@ -137,7 +155,7 @@ def stopped_in_lock(case):
 
 
 SHAPES = [
-    *(outlasting, stopped_in_lock, lock, lock, stopped, forced, approved, rejected),
+    *(outlasting, wiped, hog, stopped_in_lock, lock, lock, stopped, forced, approved, rejected),
     *(loop, rolled_back, fan_out, retried, delayed, subflow, scheduled, stopped_anywhere),
 ]
 

@@ -42,6 +42,7 @@ class Suite:
 
     def _plan_users(self, deployment):
         project, urls = deployment.project, [api.url for api in deployment.apis]
+        self.witness.disks = deployment.disks
         remote = self.witness.template(project, runner_tag=deployment.runner_tag)
         templates = {"worker": self.witness.template(project), "runner": remote}
         cases = plan_cases(self._chance, self._runs, project, templates)

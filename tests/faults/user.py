@@ -24,6 +24,9 @@ class User:
         case = self.case
         self.run = self._schedule() if case.is_scheduled else self._start()
         self.path = f"{self._runs}/{self.run['id']}"
+        if case.wiped:
+            self._until(f"{case.wiped} to start", lambda: case.wiped <= {*self._witness.launches()})
+            self._witness.wipe(self.run["id"])
         if case.decision:
             self._decide()
         if case.stop:
