@@ -85,6 +85,7 @@ class Job(BaseModel):
     """Semaphore's `task_details`."""
 
     gives_outputs: bool = False
+    """Its app adds outputs of its own to those of the outputs file."""
     keeps_plan: bool = False
     """A later task applies its plan, which goes to `Reporter.keep_plan`."""
     applies_plan: bool = False

@@ -49,6 +49,7 @@ class Session:
         self.home = workdir.path / HOME
         self.outputs_file = workdir.path / "outputs.json"
         self.stop_signal = signal.SIGTERM
+        self.stops_children = False
         self.excess_grace_seconds = min(job.stop_grace_seconds, 1)
         self.found_secrets: Path | None = None
         """Set it if the commands can come by secrets of their own, and write each there as a line of JSON."""
@@ -57,8 +58,7 @@ class Session:
         self.isolation: Means = "none" if job.unisolated else machine.policy.means
         self._shares = [str(workdir.path)]
         self.home.mkdir(mode=0o700, exist_ok=True)
-        if job.gives_outputs:
-            self.env["SEMAPHORE_OUTPUTS_FILE"] = str(self.outputs_file)
+        self.env["SEMAPHORE_OUTPUTS_FILE"] = str(self.outputs_file)
 
     def secrets(self) -> list[str]:
         found = self.read(self.found_secrets) if self.found_secrets and self.found_secrets.exists() else b""
@@ -172,6 +172,7 @@ class Session:
             log_limit=min(limits.LOG_BYTES, self.machine.disk_bytes // _LOGS_ON_A_DISK),
             deadline=self.job.deadline,
             stop_signal=self.stop_signal,
+            stops_children=self.stops_children,
             grace_seconds=self.job.stop_grace_seconds,
             shares=None if self.isolation == "none" else self._shares,
             private=str(private) if private else None,
@@ -198,7 +199,8 @@ async def end_survivors(workdir: Workdir, entry: Mapping[str, Any], stop_signal:
     kill_at = time.monotonic() + grace_seconds
     search = workdir.path.name, entry.get("pid"), entry.get("created")
     processes = await asyncio.to_thread(survivors, *search)
-    signal_once(processes, stop_signal)
+    leader = [each for each in processes if entry.get("stops_children") and each.pid == entry["pid"]]
+    signal_once(leader or processes, stop_signal)
     while processes:
         await asyncio.sleep(0.1)
         processes = [*filter(is_alive, processes)] or await asyncio.to_thread(survivors, *search)

@@ -54,16 +54,16 @@ async def _run_app(session: Session) -> Verdict:
         check_excess(entry)
     app = APPS[job.app]
     session.stop_signal = app.stop_signal
-    if job.gives_outputs and not session.workdir.entries:
+    if not session.workdir.entries:
         session.write_file(session.outputs_file.name, "")
     await app.run(session, await check_out(session, job.source) if job.source else session.home)
-    if not job.gives_outputs:
-        return Verdict(exit_code=0)
     outputs = read_outputs(session.outputs_file)
-    app.add_outputs(session, outputs)
+    if job.gives_outputs:
+        app.add_outputs(session, outputs)
     if (outputs.values or outputs.skipped) and (secrets := session.secrets()):
         await asyncio.to_thread(withhold_secrets, outputs, secrets)  # A large vault takes seconds.
-    app.add_summary(session, outputs)
+    if job.gives_outputs:
+        app.add_summary(session, outputs)
     notices = (f'Not captured: output "{name}" ({reason})' for name, reason in outputs.skipped.items())
     artifacts = outputs.model_dump() if outputs.values or outputs.skipped else None
     return Verdict(exit_code=0, message="\n".join(notices), artifacts=artifacts)

@@ -160,7 +160,7 @@ class Template(Resource):
 
     @property
     def grace_seconds(self) -> int:
-        default = 600 if self.is_terraform else 15
+        default = 600 if self.is_terraform or self.app == "pulumi" else 15
         return default if self.stop_grace_seconds is None else self.stop_grace_seconds
 
     def default_workspace(self) -> Inventory:

@@ -19,9 +19,7 @@ from tests.support.client import chain
 from tests.support.waiting import eventually
 
 PRINT_ENVIRONMENT = "env -0"
-WORKFLOW_VARIABLES = {
-    f"SEMAPHORE_{name}" for name in ("WORKFLOW_ID", "WORKFLOW_RUN_ID", "WORKFLOW_URL", "OUTPUTS_FILE")
-}
+WORKFLOW_VARIABLES = {f"SEMAPHORE_{name}" for name in ("WORKFLOW_ID", "WORKFLOW_RUN_ID", "WORKFLOW_URL")}
 HELLO = {
     "bash": 'echo "hello $1"\necho \'{"said": true}\' > "$SEMAPHORE_OUTPUTS_FILE"\n',
     "python": "import os, sys\nprint('hello', sys.argv[1])\n"
@@ -51,6 +49,11 @@ def test_a_script_gets_its_values_and_gives_outputs(project, tmp_path, app, sour
         node = project.task_node(HELLO[app].replace("\n", "\r\n" if "CRLF" in source else "\n"), app=app)
     task = project.run({"work": node | node_values(to="wörld")}).task("work")
     assert (log_of(task), task.outputs()) == ("hello to=wörld\n", {"said": True})
+
+
+def test_a_task_by_itself_has_an_outputs_file_too(project):
+    task = project.start_task(project.template(f"set -eu\n{HELLO['bash']}"), environment='{"to": "you"}')
+    assert (log_of(task), task.outputs()) == ("hello to=you\n", {"said": True})
 
 
 def test_a_folder_is_used_in_place_from_its_root_with_empty_input(project, tmp_path):

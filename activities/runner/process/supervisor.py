@@ -50,6 +50,8 @@ class Command(NamedTuple):
     """Its grace if it is ended for passing a cap or for filling the disk."""
     git_stall_seconds: float | None = None
     """It is stopped once a git that it runs has made no progress for this long."""
+    stops_children: bool = False
+    """It ends its own children in order, so only its process group is signalled. What it leaves is killed."""
 
 
 class Supervision:
@@ -63,7 +65,7 @@ class Supervision:
         self._interrupted: str | None = None
         self._kill_at = math.inf
         self._exit_code: int | None = None
-        self._has_children = True
+        self._has_children, self._pid = True, 0
         self._caps = Caps(command.max_memory_mb, command.max_cpus, cgroups)
         self._disk = DiskWatch(self._directory, command.max_disk_mb)
         self._excess: str | None = None
@@ -137,8 +139,10 @@ class Supervision:
         finally:
             if stdout != output:
                 os.close(stdout)
+        self._pid = process.pid
+        facts = {"pid": process.pid, "created": creation_time(process.pid), "stops_children": command.stops_children}
         with suppress(OSError):
-            journal.append(self._journal, command.name, pid=process.pid, created=creation_time(process.pid))
+            journal.append(self._journal, command.name, **facts)
         return process
 
     def _follow(self, process: subprocess.Popen[bytes], log: LogWriter, pipe: int) -> None:
@@ -171,7 +175,7 @@ class Supervision:
             self._excess = excess
             self._interrupt("excess", self._command.excess_grace_seconds)
         if self._interrupted and self._has_children:
-            is_left_over = self._excess and self._exit_code is not None
+            is_left_over = (self._excess or self._command.stops_children) and self._exit_code is not None
             if is_left_over or time.monotonic() >= self._kill_at or self._requested(journal.KILL):
                 signal_once(descendants(), signal.SIGKILL)
 
@@ -180,7 +184,8 @@ class Supervision:
         if not self._interrupted:
             self._interrupted = reason
             if not self._requested(journal.KILL):
-                signal_once(descendants(), self._command.stop_signal)
+                first = [each for each in descendants() if each.pid == self._pid or not self._command.stops_children]
+                signal_once(first, self._command.stop_signal)
 
     def _reason_to_stop(self) -> str | None:
         if self._requested(journal.STOP):

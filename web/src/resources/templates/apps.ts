@@ -21,7 +21,7 @@ export const APPS: Record<App, Traits> = {
 echo "Hello from Signalbox"
 
 # In a workflow, hand outputs to the next nodes.
-echo '{"greeting": "hello"}' > "\${SEMAPHORE_OUTPUTS_FILE:-/dev/null}"
+echo '{"greeting": "hello"}' > "$SEMAPHORE_OUTPUTS_FILE"
 `,
   },
   python: {
@@ -32,7 +32,7 @@ echo '{"greeting": "hello"}' > "\${SEMAPHORE_OUTPUTS_FILE:-/dev/null}"
 print("Hello from Signalbox")
 
 # In a workflow, hand outputs to the next nodes.
-with open(os.environ.get("SEMAPHORE_OUTPUTS_FILE", os.devnull), "w") as outputs:
+with open(os.environ["SEMAPHORE_OUTPUTS_FILE"], "w") as outputs:
     json.dump({"greeting": "hello"}, outputs)
 `,
   },
@@ -52,10 +52,9 @@ with open(os.environ.get("SEMAPHORE_OUTPUTS_FILE", os.devnull), "w") as outputs:
   powershell: {
     label: "PowerShell",
     file: ["Script file", "scripts/deploy.ps1"],
-    starter: `$ErrorActionPreference = 'Stop'
-$PSNativeCommandUseErrorActionPreference = $true
+    starter: `param($Name = 'Signalbox')
 
-Write-Output 'Hello from Signalbox'
+Write-Output "Hello from $Name"
 `,
   },
   pulumi: { label: "Pulumi", file: ["Command", "up"] },

@@ -42,7 +42,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
     def v2_playbook_on_stats(self, stats: Any) -> None:
         if not self._file:
             return
-        if os.environ.get("SEMAPHORE_OUTPUTS_FILE") and set(stats.custom) - {_RUN_WIDE}:
+        if os.environ.get("SEMAPHORE_WORKFLOW_RUN_ID") and set(stats.custom) - {_RUN_WIDE}:
             self._display.warning("Data of set_stats with per_host: true does not become outputs.")
         report: dict[str, Any] = {"matched_no_host": self._plays_with_hosts <= 0}
         try:
