@@ -16,7 +16,7 @@ from store.cache import Cache
 from store.changes import Changes
 from store.encryption import Cipher
 from store.schema import migrate
-from store.transaction import Tx
+from store.transaction import Audited, Tx
 from temporal_workflows.errors import Unavailable
 from temporal_workflows.nodes.registry import Registry
 
@@ -74,7 +74,11 @@ class Database:
         """Returns once the change is on disk. A caller that is cancelled does not take it back."""
         future: asyncio.Future[T] = self._loop.create_future()
         self._writes.put(_Write(lambda tx: work(tx, *args, **kwargs), future))
-        return await future
+        try:
+            return await future
+        except Audited as refusal:
+            await self.write(refusal.record)
+            raise
 
     async def until(
         self, topic: str, work: Callable[Concatenate[Tx, P], T | None], /, *args: P.args, **kwargs: P.kwargs

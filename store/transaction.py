@@ -16,6 +16,13 @@ Row = Any
 """A SQLAlchemy row, whose columns are attributes."""
 
 
+class Audited(Exception):
+    """A refusal that belongs in the audit log. The write that raised it is rolled back, so it gets one of its own."""
+
+    def record(self, tx: "Tx") -> None:
+        raise NotImplementedError
+
+
 @dataclass
 class Tx:
     """A write may be rolled back and run again, so a store function changes nothing but SQL."""

@@ -8,6 +8,7 @@ from sqlalchemy import select
 from activities.chat.card import Card
 from activities.links import Links
 from activities.plain_text import PlainText
+from store.authority.manifest import manifest_of
 from store.resources.revisions import graph_of
 from store.runs import approvals, children, executions, runs
 from store.tables import accounts, projects
@@ -97,16 +98,22 @@ def _approval(tx: Tx, links: Links, run: Row, message: Row) -> Card:
     approval = approvals.by_id(tx, message.approval_id)
     execution, facts = executions.by_id(tx, approval.execution_id), _facts(tx, links, run)
     assert execution is not None
-    outcome = _outcome(approval, execution)
+    outcome, manifest = _outcome(approval, execution), manifest_of(tx, run)
     data = {
         "event": "approval",
         **facts,
         **{name: getattr(approval, name) for name in ("node_id", "path", "nonce", "message", "status", "decisions")},
         "outcome": outcome,
+        "manifest": manifest.model_dump(include={"revision", "workflows", "repositories"}),
     }
     node = graph_of(tx, run).nodes[approval.node_id]
     step = approval.path if not node.title else f"{node.title} ({approval.path})"
-    notes = [_origin(facts), *_votes(approval), *(_needs(execution) if outcome == "pending" else ())]
+    notes = [
+        _origin(facts),
+        f"Uses: {'; '.join(manifest.summary)}",
+        *_votes(approval),
+        *(_needs(execution) if outcome == "pending" else ()),
+    ]
     title = f"{_OUTCOMES[outcome]}: {name_of(tx, run)}, {step}"
     return Card(
         title, notes, approval.message or "", facts["url"], message.token if outcome == "pending" else None, data

@@ -12,6 +12,7 @@ from activities.engine.actions import ActionHost
 from activities.engine.turns import progress_of
 from activities.log_context import logging_about
 from store import changes
+from store.authority import steps as authority
 from store.database import Database
 from store.people.events import Actor
 from store.resources.revisions import graph_of
@@ -105,8 +106,11 @@ def _load(tx: Tx, run_id: int, caller: str) -> Topology:
 
 
 def _close_control(tx: Tx, closing: Closing, caller: str) -> Progress:
-    execution: Row = runs.driven_by(tx, closing.step.run_id, caller) and executions.by_step(tx, closing.step)
-    if execution is None:
+    run = runs.driven_by(tx, closing.step.run_id, caller)
+    execution: Row = run and executions.by_step(tx, closing.step)
+    if execution is None or execution.end is not None:
+        return progress_of(tx, execution)
+    if not authority.admits_closing(tx, run, execution, succeeded=closing.error is None, result=closing.result):
         return progress_of(tx, None)
     if closing.error is None:
         return progress_of(tx, executions.succeed(tx, execution.id, closing.result))
@@ -114,8 +118,12 @@ def _close_control(tx: Tx, closing: Closing, caller: str) -> Progress:
 
 
 def _cut_off(tx: Tx, steps: list[Step], caller: str) -> list[int]:
-    run = runs.driven_by(tx, steps[0].run_id, caller)
-    return stopping.cut_off_steps(tx, run, steps) if run else []
+    """Stopping a step that has not begun leaves a row, from which a clean-up could follow, so it must be due."""
+    if (run := runs.driven_by(tx, steps[0].run_id, caller)) is None:
+        return []
+    graph = graph_of(tx, run)
+    own = [step for step in steps if step.run_id == run.id and authority.may_be_stopped(tx, run, graph, step)]
+    return stopping.cut_off_steps(tx, run, own)
 
 
 def _stop_from_temporal(tx: Tx, run_id: int, caller: str) -> None:
@@ -125,8 +133,10 @@ def _stop_from_temporal(tx: Tx, run_id: int, caller: str) -> None:
 
 
 def _finish(tx: Tx, ending: RunEnding, caller: str) -> str | None:
-    """None means that a process of the run is still alive."""
+    """None means that it must be asked again, once no process of the run is alive."""
     if (run := runs.driven_by(tx, ending.run_id, caller)) is None:
         return "stopped"
+    if run.status in runs.ACTIVE and ending.error is None and not authority.admits_success(tx, run):
+        return None
     stopping.cut_off_leftovers(tx, run.id)
     return finish(tx, run, ending.error, ending.output) if is_quiet(tx, run.id) else None

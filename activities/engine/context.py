@@ -73,7 +73,7 @@ class EngineContext:
 class BuiltIn(Action[EngineContext]):
     """An action whose every effect is a row in the store, so it is safe to repeat."""
 
-    idempotent, takes_callbacks, reads_upstream = True, False, False
+    idempotent, takes_callbacks, reads_upstream, has_effects = True, False, False, False
 
     @classmethod
     def begin(cls, tx: Tx, ctx: EngineContext, config: Any) -> None:

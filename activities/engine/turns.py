@@ -1,5 +1,6 @@
 """Decides, in one transaction, what a step's activity has to do. The activity may be a first or a tenth try."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,6 +9,7 @@ from activities.engine.calls import called_action
 from activities.engine.context import BuiltIn, EngineContext, Services
 from activities.links import Links
 from store import secrets
+from store.authority import steps as authority
 from store.resources.revisions import graph_of
 from store.runs import approvals, executions, keeping, lineage, runs, stopping, variables
 from store.transaction import Row, Tx
@@ -48,13 +50,15 @@ def take_turn(tx: Tx, services: Services, step: Step, caller: str) -> Turn | Pro
     if stopping.refuses_work(run, cleanup=step.cleanup):
         return Progress("stopped", run_over=True)
     graph = graph_of(tx, run)
-    name = step.call.action if step.call else graph.nodes[step.node_id].kind
-    if (node_type := called_action(name) if step.call else tx.node_types.get(name)) is None:
+    name, node_type = type_of(graph, step)
+    if (parents := authority.admits(tx, run, graph, step, execution, node_type)) is None:
+        return progress_of(tx, None)
+    if node_type is None:
         missing = Failed(f'The node type "{name}" is not installed on this worker.', reason="error")
         return progress_of(tx, stopping.give_up(tx, execution or executions.create(tx, step), missing))
     is_new = execution is None
     if execution is None:
-        execution = _open(tx, services.links, run, graph, node_type, step)
+        execution = _open(tx, services.links, run, graph, node_type, step, parents)
     else:
         execution = _pick_up(tx, execution, node_type, _config(graph, execution))
     if execution.status != "running":
@@ -72,12 +76,22 @@ def take_turn(tx: Tx, services: Services, step: Step, caller: str) -> Turn | Pro
     return turn
 
 
+def type_of(graph: Graph, step: Step) -> tuple[str, type[NodeType] | None]:
+    """What the step runs, by name, and its class if that is installed."""
+    if step.call:
+        return step.call.action, called_action(step.call.action)
+    kind = node.kind if (node := graph.nodes.get(step.node_id)) else ""
+    return kind, graph.types.get(kind)
+
+
 def _config(graph: Graph, execution: Row) -> Any:
     """Only a config that differs from the graph's is stored."""
     return graph.configs[execution.node_id] if execution.config is None else execution.config
 
 
-def _open(tx: Tx, links: Links, run: Row, graph: Graph, node_type: type[NodeType], step: Step) -> Row:
+def _open(
+    tx: Tx, links: Links, run: Row, graph: Graph, node_type: type[NodeType], step: Step, parents: Mapping[int, Row]
+) -> Row:
     """The config is rendered once, here, so a repeat or a resume sees the same values."""
     # A control node's timeout is a timer in the workflow, which also covers its calls.
     timed_here = issubclass(node_type, Action) and not node_type.is_ended_by_store and not step.call
@@ -87,7 +101,7 @@ def _open(tx: Tx, links: Links, run: Row, graph: Graph, node_type: type[NodeType
         timeout_seconds=graph.nodes[step.node_id].timeout_seconds if timed_here else None,
         callback=node_type.takes_callbacks,
         config=step.call and step.call.config,
-        **lineage.inherited(tx, run, graph, step, hands_on=not node_type.exchanges_outputs),
+        **lineage.inherited(run, graph, step, parents, hands_on=not node_type.exchanges_outputs),
     )
     if run.rerun_mode == "failed" and (taken_up := keeping.take_up(tx, run, execution)):
         return taken_up

@@ -32,7 +32,7 @@ class Request(BuiltIn):
     """Sends an HTTP request, and can then wait for the other side to call back."""
 
     kind, title, group = "request", "HTTP request", "data"
-    takes_callbacks, waits = True, False
+    takes_callbacks, waits, has_effects = True, False, True
     Result = Response
 
     class Config(BaseModel):

@@ -58,7 +58,7 @@ class Job(BaseModel):
     log_offset: int = 0
     """How much of the log file has been reported already."""
     refusal: str | None = None
-    """Why the task cannot be described. It fails with this, once anything that it began has ended."""
+    """Why no more of its commands may start. It fails with this, once anything that it began has ended."""
 
     project_id: int = 0
     template_id: int = 0

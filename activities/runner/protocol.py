@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from activities.runner.checks.needs import Needs
 from activities.runner.isolation.policy import Means
-from activities.runner.job import Job, Verdict
+from activities.runner.job import Job, Source, Verdict
 from temporal_workflows.findings import Finding
 from temporal_workflows.wire import GitBranch, Id
 
@@ -47,6 +47,7 @@ class Poll(BaseModel):
     held: Annotated[set[Key], Field(max_length=2 * MOST_JOBS)]
     examining: Annotated[set[int], Field(max_length=MOST_JOBS)] = set()
     """The checkups that it is working on."""
+    looking_up: Annotated[set[int], Field(max_length=MOST_JOBS)] = set()
     is_first: bool
     """It takes the station over from any earlier process, and is answered at once."""
 
@@ -60,17 +61,32 @@ class Order(BaseModel):
     """None if the runner follows it already."""
 
 
+class Lookup(BaseModel):
+    """Asks which commit a branch is at."""
+
+    project_id: int
+    source: Source | None = None
+    refusal: str | None = None
+    """Why there is no source."""
+
+
+class Found(BaseModel):
+    commit: Commit | None = None
+    fault: Annotated[str, Field(pattern=r"^[^\x00]*$", max_length=2000)] | None = None
+
+
 class Orders(BaseModel):
     orders: list[Order] = []
     discard: list[Key] = []
     checkups: dict[int, Needs] = {}
     closed_ports: list[int] = []
     """Temporal's, for a runner on the server's own machine."""
+    lookups: dict[int, Lookup] = {}
     time: float = 0
     """The server's, by which the jobs' deadlines are."""
 
     def is_news(self) -> bool:
-        return bool(self.orders or self.discard or self.checkups)
+        return bool(self.orders or self.discard or self.checkups or self.lookups)
 
 
 class Findings(BaseModel):

@@ -130,6 +130,8 @@ class Session:
         """
         entry, tries = self.recall(name), 0
         while not entry:
+            if self.job.refusal:
+                raise JobFailed(self.job.refusal)
             if (tries := tries + 1) > _HANDOVER_TRIES:
                 raise JobFailed("The task could not be started: no supervisor process could be made.")
             command = self._command(name, argv, cwd, self.env if env is None else env, banner, stdout_file, private)

@@ -47,7 +47,7 @@ async def _outcome(session: Session) -> Verdict:
 
 async def _run_app(session: Session) -> Verdict:
     job = session.job
-    if job.refusal or job.app not in APPS:
+    if job.app not in APPS:
         raise JobFailed(job.refusal or f'This runner cannot run the app "{job.app}".')
     # Its supervisor may have deleted the files with which the app would get as far as that command again.
     for entry in session.workdir.entries.values():

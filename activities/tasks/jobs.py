@@ -1,20 +1,23 @@
-"""Describes a claimed task to its runner: resources from the snapshot, and secrets as they are now."""
+"""Describes a claimed task to its runner: what its manifest names, with the secrets' values as they are now."""
 
 import logging
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any
 
 from sqlalchemy.exc import SQLAlchemyError
 
 from activities.links import Links
 from activities.runner.job import Credential, Job, JobInventory, JobVault, Source
-from activities.runner.protocol import Order
+from activities.runner.protocol import Lookup, Order
 from store import secrets
-from store.resources.catalog import LiveProject, load_snapshot
+from store.authority import lookups
+from store.authority.manifest import Head, heads_of_task
+from store.resources.catalog import LiveProject, Snapshot, load_snapshot
 from store.resources.environments import Environment
 from store.resources.keys import Key, reveal_key
 from store.resources.sources import Inventory, Repository
 from store.resources.templates import Template, Vault
+from store.runners.stations import Claimant
 from store.tasks import commits, rows
 from store.tasks.creation import TaskSpec
 from store.tasks.requests import TaskRequest, forbidden_overrides
@@ -42,6 +45,28 @@ def credential_of(tx: Tx, project_id: int, key_id: int | None) -> Credential | N
     return Credential(**parts) if parts else None
 
 
+def lookups_for(tx: Tx, claimant: Claimant, begun: Container[int]) -> dict[int, Lookup]:
+    return {row.id: _lookup(tx, row) for row in lookups.open_for(tx, claimant) if row.id not in begun}
+
+
+def _lookup(tx: Tx, row: Row) -> Lookup:
+    try:
+        source = _source_of(tx, row.project_id, load_snapshot(tx, row.snapshot), row.repository_id, row.branch)
+    except Invalid as error:
+        return Lookup(project_id=row.project_id, refusal=str(error))
+    return Lookup(project_id=row.project_id, source=source)
+
+
+def _source_of(
+    tx: Tx, project_id: int, snapshot: Snapshot, repository_id: int, branch: str, commit: str | None = None
+) -> Source:
+    repository: Repository = snapshot.find(Repository.kind, repository_id)
+    credential = credential_of(tx, project_id, repository.ssh_key_id)
+    return Source(
+        repository_id=repository_id, url=repository.git_url, branch=branch, commit=commit, credential=credential
+    )
+
+
 def _describe(tx: Tx, task: Row, links: Links) -> Job:
     """Tasks are claimed together, so a fault in one must not undo the transaction."""
     try:
@@ -62,6 +87,7 @@ class _Description:
         self.snapshot = load_snapshot(tx, task.snapshot)
         self.spec = TaskSpec.model_validate(task.spec)
         self.template: Template = self.snapshot.find(Template.kind, task.template_id)
+        self.unisolated = self.template.unisolated and self._is_still_exempt()
         self.inventory_id = self.spec.inventory_id or self.template.inventory_id
 
     def job(self) -> Job:
@@ -72,9 +98,9 @@ class _Description:
                 'The template has "override_backend", but Signalbox has no built-in state backend. '
                 "Move the state to a backend that the configuration names, and turn the option off."
             )
-        if template.unisolated:
+        if self.unisolated:
             self._refuse_overrides()
-        branch = spec.git_branch or template.git_branch
+        own_head, inventory_head = heads_of_task(self.snapshot, template, spec.git_branch, spec.inventory_id)
         job = Job(
             key=task.key,
             log_offset=task.log_shipped,
@@ -83,9 +109,9 @@ class _Description:
             app=template.app,
             playbook=spec.playbook or template.playbook,
             script=template.script,
-            source=self._source(template.repository_id, branch, spec.commit_hash),
+            source=self._source(own_head, spec.commit_hash),
             working_directory=template.working_directory,
-            inventory=self._inventory(),
+            inventory=self._inventory(inventory_head),
             vaults=[self._vault(vault) for vault in template.vaults],
             template_arguments=json_arguments(template.arguments),
             task_arguments=json_arguments(spec.arguments),
@@ -100,7 +126,7 @@ class _Description:
             max_memory_mb=template.max_memory_mb,
             max_cpus=template.max_cpus,
             max_disk_mb=template.max_disk_mb,
-            unisolated=template.unisolated,
+            unisolated=self.unisolated,
         )
         self._add_variables(job)
         job.env.update(self._semaphore_env(job.details))
@@ -115,6 +141,11 @@ class _Description:
         if given or task.has_secrets:
             known = secrets.masks(self.tx, secrets.of_launch(task.project_id, task.id), adding=given)
             job.earlier_secrets = [value for value in known if value not in given]
+
+    def _is_still_exempt(self) -> bool:
+        """An old run has no right that an admin has taken away since."""
+        current = LiveProject(self.tx, self.task.project_id).find(Template.kind, self.task.template_id)
+        return bool(current and current.unisolated)
 
     def _refuse_overrides(self) -> None:
         """A node or a trigger may otherwise set anything, and those who write them need not be admins."""
@@ -144,7 +175,7 @@ class _Description:
             for target, text in (("var", group.variables), ("env", group.env)):
                 for name, value in json_object(text).items():
                     put(target, name, value)
-            for secret in secrets.reveal(self.tx, self._owner(Environment.kind, group_id)):
+            for secret in self._secrets_of(job, group_id):
                 put(*secret, secret=True)
         for name, value in self.spec.variables.items():
             put("var", name, value)
@@ -152,36 +183,37 @@ class _Description:
             put(*secret, secret=True)
         check_variable_names(job.variables)
 
+    def _secrets_of(self, job: Job, group_id: int) -> Iterator[secrets.Revealed]:
+        """Those that the manifest names. Without one of them, a plain variable of its name would take its place."""
+        stored = {secret[:2]: secret for secret in secrets.reveal(self.tx, self._owner(Environment.kind, group_id))}
+        for named in self.snapshot.secrets_of(group_id):
+            if named in stored:
+                yield stored[named]
+            else:
+                group = self.snapshot.find(Environment.kind, group_id).name
+                job.refusal = f'The secret "{named[1]}" of the variable group "{group}" was removed after the start.'
+
     def _owner(self, kind: str, owner_id: int) -> secrets.Owner:
         return secrets.Owner(self.task.project_id, kind, owner_id)
 
     def _credential(self, key_id: int | None) -> Credential | None:
         return credential_of(self.tx, self.task.project_id, key_id)
 
-    def _source(self, repository_id: int | None, branch: str | None, commit: str | None) -> Source | None:
-        if repository_id is None:
+    def _source(self, head: Head | None, commit: str | None = None) -> Source | None:
+        if head is None:
             return None
-        repository: Repository = self.snapshot.find(Repository.kind, repository_id)
-        branch = branch or repository.git_branch
         if self.task.run_id and not commit:
-            commit = commits.pinned(self.tx, self.task.run_id, repository_id, branch)
-        return Source(
-            repository_id=repository_id,
-            url=repository.git_url,
-            branch=branch,
-            commit=commit,
-            credential=self._credential(repository.ssh_key_id),
-        )
+            commit = commits.pinned(self.tx, self.task.run_id, head.repository_id, head.branch)
+        return _source_of(self.tx, self.task.project_id, self.snapshot, head.repository_id, head.branch, commit)
 
-    def _inventory(self) -> JobInventory | None:
+    def _inventory(self, head: Head | None) -> JobInventory | None:
         inventory: Inventory | None = self.snapshot.find(Inventory.kind, self.inventory_id)
         if inventory is None:
             return None
-        elsewhere = inventory.type == "file" and inventory.repository_id != self.template.repository_id
         return JobInventory(
             type=inventory.type,
             content=inventory.inventory,
-            source=self._source(inventory.repository_id, None, None) if elsewhere else None,
+            source=self._source(head),
             credential=self._credential(inventory.ssh_key_id),
             become=self._credential(inventory.become_key_id),
         )

@@ -13,10 +13,12 @@ from activities.loops import on_each_change, write_at_last
 from activities.runner import caches
 from activities.runner.following import Follower
 from activities.runner.job import LogPart, Source, Verdict
+from activities.runner.lookups import CommitFinder
 from activities.runner.protocol import Order, Station
 from activities.runner.runner import Runner
-from activities.tasks.jobs import orders_for
+from activities.tasks.jobs import lookups_for, orders_for
 from store import changes
+from store.authority import lookups
 from store.database import Database
 from store.runners import local_state, registry, stations
 from store.runners.absence import Absences
@@ -72,6 +74,11 @@ class LocalRunner:
         self._follower = Follower(
             runner, lambda order: _StoreReporter(db, order.task_id, order.run_id), lambda: db.changes.announce([_LOOK])
         )
+        self._finder = CommitFinder(
+            runner,
+            lambda id_, found: db.write(lookups.answer, self._claimant, id_, found.commit, found.fault),
+            lambda: db.changes.announce([lookups.ASKED]),
+        )
 
     async def report_for_duty(self) -> None:
         """Before any request is served, since what people may do depends on this station's isolation."""
@@ -85,9 +92,11 @@ class LocalRunner:
             with self._db.following_up(changes.QUEUE, self._claim, self._follower.take_up):
                 await asyncio.gather(
                     on_each_change(self._db, _LOOK, self._look, seconds),
+                    on_each_change(self._db, lookups.ASKED, self._look_up_commits),
                     on_each_change(self._db, "removal of unused caches", self._sweep, caches.SWEEP_SECONDS),
                 )
         finally:
+            await self._finder.close()
             await self._follower.detach()
 
     async def _look(self) -> None:
@@ -97,6 +106,9 @@ class LocalRunner:
         self._follower.discard(ended)
         self._follower.take_up(orders)
         await self._absences.end_unheard_stops(self._db)
+
+    async def _look_up_commits(self) -> None:
+        self._finder.take_up(await self._db.read(lookups_for, self._claimant, set(self._finder.working)))
 
     async def _sweep(self) -> None:
         cached = await asyncio.to_thread(caches.project_ids, self._directory)

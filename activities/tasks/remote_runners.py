@@ -9,9 +9,11 @@ from pydantic_core import to_json
 from activities.doctor.needs import needs_of
 from activities.links import Links
 from activities.runner.job import Verdict
-from activities.runner.protocol import Backend, Checkout, Findings, Last, Orders, Pin, Poll, Receipt
-from activities.tasks.jobs import orders_for
+from activities.runner.protocol import Backend, Checkout, Findings, Found, Last, Orders, Pin, Poll, Receipt
+from activities.tasks.jobs import lookups_for, orders_for
 from store import checkups
+from store.authority import lookups
+from store.authority.manifest import heads_of_task
 from store.resources.catalog import load_snapshot
 from store.runners import examinations, local_state, registry, stations
 from store.tasks import autorun, commits, endings, logs, plans, queue, rows
@@ -47,7 +49,10 @@ def answer_poll(tx: Tx, token: str, poll: Poll, links: Links) -> Orders:
         if order.job:
             order.job.received = order.key in received
     needs = {row.id: needs_of(tx, row.project_id, claimant.runner.tags) for row in _new_checkups(tx, claimant, poll)}
-    return Orders(orders=orders, discard=sorted(poll.held - own), checkups=needs, time=tx.now.timestamp())
+    asked = lookups_for(tx, claimant, poll.looking_up)
+    return Orders(
+        orders=orders, discard=sorted(poll.held - own), checkups=needs, lookups=asked, time=tx.now.timestamp()
+    )
 
 
 def has_news(tx: Tx, token: str, poll: Poll) -> bool:
@@ -55,7 +60,8 @@ def has_news(tx: Tx, token: str, poll: Poll) -> bool:
     claimant = _claimant(tx, token, poll)
     due = (task for task in queue.begun_at(tx, claimant.name) if queue.is_due(tx, task))
     has_tasks = any(_is_news(task, poll) for task in due) or queue.has_work_for(tx, claimant)
-    return has_tasks or bool(_new_checkups(tx, claimant, poll))
+    has_lookups = any(row.id not in poll.looking_up for row in lookups.open_for(tx, claimant))
+    return has_tasks or has_lookups or bool(_new_checkups(tx, claimant, poll))
 
 
 def _new_checkups(tx: Tx, claimant: stations.Claimant, poll: Poll) -> list[Row]:
@@ -98,6 +104,13 @@ def receive_findings(tx: Tx, sender: Sender, checkup_id: int, sent: Findings) ->
     return Receipt(is_own=is_own)
 
 
+def receive_commit(tx: Tx, sender: Sender, lookup_id: int, found: Found) -> Receipt:
+    if is_own := _is_genuine(tx, sender):
+        claimant = stations.Claimant(sender.station, "", 0, registry.holder(tx, sender.token))
+        lookups.answer(tx, claimant, lookup_id, found.commit, found.fault)
+    return Receipt(is_own=is_own)
+
+
 def _is_genuine(tx: Tx, sender: Sender) -> bool:
     runner, station = registry.holder(tx, sender.token), stations.named(tx, sender.station)
     return bool(station and station.runner_id == runner.id)
@@ -112,11 +125,11 @@ def log(tx: Tx, task: Row, offset: int, data: bytes) -> None:
 
 
 def pin(tx: Tx, task: Row, sent: Pin) -> str:
-    """Other tasks of the run use that commit, so it must be of a repository that this one checks out."""
-    snapshot = load_snapshot(tx, task.snapshot)
+    """Other tasks of the run use that commit, so it must be of a branch that this one checks out."""
+    snapshot, spec = load_snapshot(tx, task.snapshot), task.spec
     template = snapshot.find("template", task.template_id)
-    inventory = snapshot.find("inventory", task.spec.get("inventory_id") or template.inventory_id)
-    if not task.run_id or sent.repository_id not in (template.repository_id, inventory and inventory.repository_id):
+    heads = filter(None, heads_of_task(snapshot, template, spec.get("git_branch"), spec.get("inventory_id")))
+    if not task.run_id or (sent.repository_id, sent.branch) not in (head[:2] for head in heads):
         raise Invalid("The task has no commit of that repository to pin.")
     return commits.pin(tx, task.run_id, sent.repository_id, sent.branch, sent.commit)
 

@@ -1,5 +1,8 @@
 """Runs a finished run again."""
 
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import Response
@@ -10,10 +13,15 @@ from api.bodies import body
 from api.parameters import IdempotencyKey, PathId
 from api.views import reruns as views
 from api.views import runs as run_views
+from store.authority import lookups
 from store.runs import reruns, runs
+from store.runs.reruns import Rerun
 from store.transaction import Row, Tx
 
 router = new_router(f"{PROJECT}/workflows/{{workflow_id}}", "runs")
+
+# How long git's hosts get to say where their branches are. A preview without `latest` only lists that.
+_SECONDS_FOR_LATEST, _SECONDS_FOR_A_LIST = 25, 5
 
 
 @router.post(
@@ -26,18 +34,28 @@ async def rerun(
     caller: MayRun,
     workflow_id: PathId,
     run_id: PathId,
-    how: Annotated[views.Rerun, body(views.Rerun)],
+    how: Annotated[Rerun, body(Rerun)],
     key: IdempotencyKey = None,
 ) -> Response:
-    """A new run of the same revision, inputs, commits and version. A preview is refused when the rerun would be."""
+    """A new run with the same inputs and version. A preview is refused when the rerun would be."""
+
+    def earlier(tx: Tx) -> Row:
+        return runs.get(tx, caller.project_id, workflow_id, run_id)
+
+    answers: Sequence[Row] = ()
+    if (how.latest or how.dry_run) and (
+        asked := await caller.db.write(lambda tx: reruns.ask_for_commits(tx, earlier(tx)))
+    ):
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_SECONDS_FOR_LATEST if how.latest else _SECONDS_FOR_A_LIST):
+                await caller.db.until(lookups.ANSWERED, lookups.are_answered, asked)
+        answers = await caller.db.write(lookups.collect, asked)
 
     def preview(tx: Tx) -> views.RerunPreview:
-        run = runs.get(tx, caller.project_id, workflow_id, run_id)
-        return views.preview(run, how.mode, reruns.preview(tx, run, how.mode, how.start_at))
+        return views.preview(run := earlier(tx), how.mode, reruns.preview(tx, caller.actor, run, how, answers))
 
     def start(tx: Tx) -> Row:
-        run = runs.get(tx, caller.project_id, workflow_id, run_id)
-        return reruns.start(tx, caller.actor, run, how.mode, how.start_at, "web" if caller.by_cookie else "api", key)
+        return reruns.start(tx, caller.actor, earlier(tx), how, answers, "web" if caller.by_cookie else "api", key)
 
     if how.dry_run:
         return await show(caller, preview)

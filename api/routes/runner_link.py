@@ -72,6 +72,12 @@ async def findings(request: Request, sender: Runner, checkup_id: PathId) -> Resp
     return _answer(await database_of(request).write(remote_runners.receive_findings, sender, checkup_id, sent))
 
 
+@router.post("/lookups/{lookup_id}")
+async def commit(request: Request, sender: Runner, lookup_id: PathId) -> Response:
+    sent = protocol.Found.model_validate_json(await receive(request, _REPORT_BYTES))
+    return _answer(await database_of(request).write(remote_runners.receive_commit, sender, lookup_id, sent))
+
+
 def _add_report(report: Callable[..., str | None], model: type[BaseModel]) -> None:
     @router.post(f"/tasks/{{task_id}}/{report.__name__}")
     async def route(request: Request, sender: Runner, task_id: PathId) -> Response:

@@ -17,10 +17,11 @@ from api.run_stream import EventStream, event_stream
 from api.views import run_details
 from api.views import runs as views
 from api.views.ballots import Ballot, Ballots
+from store.authority.manifest import Manifest, manifest_of
 from store.resources import revisions
 from store.runs import approvals, listing, runs, stopping
 from store.transaction import Row, Tx
-from temporal_workflows.wire import Text, Wire
+from temporal_workflows.wire import OptionalId, Text, Wire
 
 router = new_router(f"{PROJECT}/workflows/{{workflow_id}}", "runs")
 
@@ -35,6 +36,7 @@ Brief = Annotated[bool, Query(description="Only how each node stands: no results
 
 class Start(Wire):
     environment: dict[str, Any] = Field(default={}, description="Values of the workflow's `survey_vars`.")
+    revision: OptionalId = Field(default=None, description="The one that you have seen. Any other gives 409.")
 
 
 class Vote(Wire):
@@ -56,7 +58,7 @@ async def start_run(
 
     def begin(tx: Tx) -> tuple[Row, bool]:
         trigger = "web" if caller.by_cookie else "api"
-        run = runs.start(tx, caller.actor, workflow_id, start.environment, trigger, key or None)
+        run = runs.start(tx, caller.actor, workflow_id, start.environment, trigger, key or None, start.revision)
         return run, revisions.graph_of(tx, run).workflow.sync
 
     run, sync = await caller.db.write(begin)
@@ -132,6 +134,12 @@ async def list_approvals(caller: Member, run: FoundRun) -> Response:
         return [shown.of(run.project_id, row) for row in approvals.of_run(tx, run.id)]
 
     return await show(caller, ballots)
+
+
+@router.get("/runs/{run_id}/manifest", response_model=Manifest)
+async def get_manifest(caller: Member, run: FoundRun) -> Response:
+    """All that the run will use: its revisions, commits, resources, variables and the names of its secrets."""
+    return await show(caller, lambda tx: manifest_of(tx, runs.by_id(tx, run.id)))
 
 
 @router.get("/runs/{run_id}/artifacts", response_model=dict[str, Any])

@@ -1,19 +1,11 @@
-"""A request for a rerun, and its preview."""
+"""The preview of a rerun."""
 
 from pydantic import Field
 
 from api.views.base import Shown
 from store.runs.reruns import Preview, RerunMode
 from store.transaction import Row
-from temporal_workflows.graph.model import Key
 from temporal_workflows.rerun.steps import Action
-from temporal_workflows.wire import Closed
-
-
-class Rerun(Closed):
-    mode: RerunMode = Field(description="`failed` keeps what succeeded, and `all` keeps nothing.")
-    start_at: Key | None = Field(default=None, alias="from", description="The key of a node to start again at.")
-    dry_run: bool = Field(default=False, description="Start nothing, and answer with the preview.")
 
 
 class RerunStep(Shown):
@@ -23,6 +15,13 @@ class RerunStep(Shown):
         description="`ask` is for an approval. `maybe` runs only after a failure, or if its branch is taken."
     )
     why: str
+    may_keep: bool = Field(description="It succeeded and has changed since. Name it in `keep` to keep it all the same.")
+
+
+class RerunChange(Shown):
+    kind: str
+    name: str
+    message: str
 
 
 class RerunPreview(Shown):
@@ -30,7 +29,10 @@ class RerunPreview(Shown):
     version: str | None = None
     would_run: list[RerunStep]
     kept: list[RerunStep]
+    changes: list[RerunChange] = Field(description="What has changed since the run. Only `latest` takes these.")
     warnings: list[str]
+    revision: int = Field(description="The one that the rerun would have.")
+    digest: str = Field(description="Send it as `previewed`, to start only what this preview shows.")
 
 
 def preview(run: Row, mode: RerunMode, found: Preview) -> RerunPreview:
@@ -40,5 +42,8 @@ def preview(run: Row, mode: RerunMode, found: Preview) -> RerunPreview:
         version=run.version,
         would_run=[step for step in steps if step.action != "keep"],
         kept=[step for step in steps if step.action == "keep"],
+        changes=[RerunChange.model_validate(change) for change in found.changes],
         warnings=found.warnings,
+        revision=found.basis.revision.number,
+        digest=found.digest,
     )

@@ -14,6 +14,7 @@ from api.views import runs as run_views
 from api.views import tasks, workflows
 from api.views.base import Shown
 from api.views.node_states import ExecutionState, KeptFrom, NodeStatus, node_standings, node_state, shown_fields
+from store.authority.manifest import Manifest, manifest_of
 from store.resources import revisions
 from store.runs import approvals, attempts, runs
 from store.runs.attempts import Attempt
@@ -64,6 +65,7 @@ class RunDetails(Shown):
     workflow_name: str
     revision_id: int
     revision: int
+    manifest: Manifest | None = Field(default=None, description="All that it will use. Not with `brief`.")
     nodes: list[RunNode]
     edges: list[Edge]
 
@@ -75,6 +77,7 @@ class RunRows:
     run: Row
     graph: Graph
     revision: int
+    manifest: Manifest | None
     is_brief: bool
     attempts: Sequence[Attempt]
     standings: dict[int, Standing]
@@ -92,6 +95,7 @@ def read(tx: Tx, project_id: int, workflow_id: int, run_id: int, *, brief: bool)
         run,
         graph,
         revisions.number_of(tx, run.revision_id),
+        None if brief else manifest_of(tx, run),
         brief,
         found,
         standings,
@@ -110,6 +114,7 @@ def build(site: Site, found: RunRows) -> RunDetails:
         workflow_name=workflow.name,
         revision_id=run.revision_id,
         revision=found.revision,
+        manifest=found.manifest,
         nodes=[_node(found, node, by_node[node.id]) for node in workflows.owned(workflow.nodes, run.workflow_id)],
         edges=workflows.owned(workflow.edges, run.workflow_id),
     )

@@ -1,6 +1,7 @@
 """The commands that start a run: `run` and `rerun`."""
 
 import json
+import shlex
 import uuid
 from typing import Annotated, Any
 
@@ -57,7 +58,8 @@ def _run(
             body = {"template_id": chosen["id"], "environment": json.dumps(plain), "secret": json.dumps(secret)}
             subject: Subject = Task(api, _start_once(opened, "/tasks", body, idempotency_key))
         else:
-            run = _start_once(opened, f"/workflows/{chosen['id']}/runs", {"environment": plain}, idempotency_key)
+            body = {"environment": plain, "revision": chosen["revision"]}
+            run = _start_once(opened, f"/workflows/{chosen['id']}/runs", body, idempotency_key)
             subject = Run(api, {**run, "workflow_name": chosen["name"], "project_name": opened.name})
         _after_start(subject, follow=follow, as_json=as_json)
 
@@ -91,6 +93,17 @@ def _rerun(
     start_at: Annotated[
         str | None, typer.Option("--from", metavar="NODE", help="Start again here.", autocompletion=complete_nodes)
     ] = None,
+    latest: Annotated[
+        bool, typer.Option("--latest", help="Take the current workflow, resources and commits, to use a fix.")
+    ] = False,
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NODE",
+            help="With --latest, keep this success though it has changed.",
+            autocompletion=complete_nodes,
+        ),
+    ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would run, and start nothing.")] = False,
     yes: YesOption = False,
     follow: FollowOption = False,
@@ -98,14 +111,14 @@ def _rerun(
     as_json: JsonOption = False,
 ) -> None:
     """Run again from the failure, keeping what succeeded. It shows first what would run."""
-    body = {"mode": "all" if everything else "failed", **({"from": start_at} if start_at else {})}
+    body = {"mode": "all" if everything else "failed", "from": start_at, "latest": latest, "keep": keep or []}
     with connect() as api:
         earlier = find(api, run, project)
         if not isinstance(earlier, Run):
             raise Invalid("Only a workflow's run can be rerun. Start a template again with `signalbox run`.")
         preview = earlier.post("/rerun", {**body, "dry_run": True})
         if not as_json:
-            _show_preview(earlier, preview)
+            _show_preview(earlier, preview, latest=latest)
         elif dry_run:
             output.as_json(preview)
         for warning in preview["warnings"]:
@@ -113,13 +126,21 @@ def _rerun(
         if not dry_run:
             confirm("Start it?", yes=yes)
             names = {name: earlier.state[name] for name in ("workflow_name", "project_name")}
-            _after_start(Run(api, _start_once(earlier, "/rerun", body) | names), follow=follow, as_json=as_json)
+            rerun = _start_once(earlier, "/rerun", {**body, "previewed": preview["digest"]})
+            _after_start(Run(api, rerun | names), follow=follow, as_json=as_json)
 
 
-def _show_preview(earlier: Run, preview: Json) -> None:
+def _show_preview(earlier: Run, preview: Json, *, latest: bool) -> None:
     output.say((output.one_line(f"{earlier.title}, again:"), "bold"))
     steps = [*preview["kept"], *preview["would_run"]]
     rows: list[list[output.Part]] = [
         [step["path"], (step["action"], _ACTION_STYLES[step["action"]]), step["why"]] for step in steps
     ]
     output.table(["node", "action", "why"], rows)
+    if preview["changes"]:
+        taken = "The rerun takes these changes:" if latest else "The rerun lacks these changes. --latest takes them:"
+        output.say("\n", (taken, "bold"), *(f"\n    {output.one_line(each['message'])}" for each in preview["changes"]))
+    if changed := [step["path"] for step in preview["would_run"] if step["may_keep"]]:
+        output.say(
+            output.one_line(f"To keep a success that has changed, add for example: --keep {shlex.quote(changed[0])}")
+        )

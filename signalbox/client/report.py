@@ -119,6 +119,21 @@ def print_facts(subject: Subject, *, err: bool = False) -> None:
     for name, value in {**facts, "Version": state.get("version"), "Page": subject.page}.items():
         if value:
             output.say((f"{name:<9}", "dim"), output.one_line(str(value)), err=err)
+    if isinstance(subject, Run):
+        for title, lines in _manifest_lines(subject.get("/manifest")).items():
+            for number, line in enumerate(filter(None, lines)):
+                output.say((f"{'' if number else title:<9}", "dim"), output.one_line(line), err=err)
+
+
+def _manifest_lines(manifest: Json) -> dict[str, list[str]]:
+    def values(group: Json) -> str:
+        return wording.assignments(group["variables"] | group["env"] | dict.fromkeys(group["secrets"], "SECRET"))
+
+    def names(kind: str) -> list[str]:
+        return [", ".join(each["name"] for each in manifest[kind])]
+
+    groups = [f"{group['name']}: {values(group)}" for group in manifest["variable_groups"]]
+    return {"Manifest": manifest["summary"], "Runs": names("templates"), "On": names("inventories"), "With": groups}
 
 
 def _first_causes(steps: list[Json], first: str | None) -> list[Json]:

@@ -45,6 +45,11 @@ class Policy(BaseModel):
         return self.quorum > 1 if self.allow_self_approval is None else not self.allow_self_approval
 
     @property
+    def needs_others(self) -> bool:
+        """Whether someone who may run tasks could be unable to pass it alone."""
+        return bool(self.approvers) or self.quorum > 1 or self.bars_starter
+
+    @property
     def names(self) -> list[str]:
         """Usernames are the same in any case."""
         return list(dict.fromkeys(name.lower() for name in self.approvers or ()))
@@ -52,11 +57,11 @@ class Policy(BaseModel):
 
 def problems(tx: Tx, project_id: int, graph: Graph, tolerated: Collection[Gap] = ()) -> Iterator[Problem]:
     """Asked on save only. What has changed in the team since then is told by the node."""
-    if not (policies := list(_policies(graph))):
+    if not (found := list(policies(graph))):
         return
     known = accounts_named(tx, graph)
     able = {user.username.lower() for user in who_may_run(tx, project_id)}
-    for node, policy in policies:
+    for node, policy in found:
         for gap, fault in _faults(policy, known, able):
             yield Problem(
                 severity="warning" if gap is None or gap in tolerated else "error",
@@ -67,7 +72,7 @@ def problems(tx: Tx, project_id: int, graph: Graph, tolerated: Collection[Gap] =
 
 def accounts_named(tx: Tx, graph: Graph) -> dict[str, int]:
     """Members or not, since roles are read when someone votes."""
-    names = {name for _, policy in _policies(graph) for name in policy.names}
+    names = {name for _, policy in policies(graph) for name in policy.names}
     everyone = tx.all(_ACCOUNTS) if names else ()
     return {name: user.id for user in everyone if (name := user.username.lower()) in names}
 
@@ -82,7 +87,7 @@ def pinned(tx: Tx, revision_id: int) -> dict[str, int]:
     return {row.username: row.account_id for row in tx.all(_PINNED, id=revision_id)}
 
 
-def _policies(graph: Graph) -> Iterator[tuple[int, Policy]]:
+def policies(graph: Graph) -> Iterator[tuple[int, Policy]]:
     for node, config in graph.configs.items():
         if issubclass(graph.types[graph.nodes[node].kind].Config, Policy):
             try:

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Text, bindparam, cast, literal, select, union_all
 
-from store import tables
+from store import secrets, tables
 from store.resources.base import Resource
 from store.resources.channels import Channel
 from store.resources.environments import Environment
@@ -85,30 +85,53 @@ class LiveProject:
 class Snapshot:
     digest: str
     resources: dict[tuple[str, int], Any]
+    secrets: dict[int, list[tuple[str, str]]]
+    """By variable group, the type and name of each secret. Their values are no part of it."""
+    project_id: int = 0
+    body: str | None = None
+    """Its text, where it may not be stored yet."""
 
     def find(self, kind: str, resource_id: int | None) -> Any:
         return self.resources.get((kind, resource_id or 0))
 
+    def of_kind(self, kind: str) -> dict[int, Any]:
+        return {id_: resource for (its_kind, id_), resource in sorted(self.resources.items()) if its_kind == kind}
 
-def take_snapshot(tx: Tx, project: LiveProject, roots: Iterable[tuple[str, int]]) -> Snapshot:
-    """Store these resources and all that they refer to. Secrets are no part of it."""
+    def secrets_of(self, group_id: int) -> list[tuple[str, str]]:
+        return self.secrets.get(group_id, [])
+
+
+def reachable(project: LiveProject | Snapshot, roots: Iterable[tuple[str, int]]) -> dict[tuple[str, int], Any]:
+    """These resources and all that they refer to."""
     found: dict[tuple[str, int], Any] = {}
     pending = list(roots)
     for reference in pending:
         if reference not in found and (resource := project.find(*reference)):
             found[reference] = resource
             pending.extend(resource.references())
+    return found
+
+
+def snapshot_of(tx: Tx, project: LiveProject, roots: Iterable[tuple[str, int]]) -> Snapshot:
+    found = reachable(project, roots)
     entries = [[*reference, found[reference].model_dump()] for reference in sorted(found)]
-    body = compact({"project_id": project.id, "resources": entries})
-    digest = digest_of(body)
-    if not tx.scalar(_SNAPSHOT_EXISTS, digest=digest):
-        tx.insert(snapshots, digest=digest, project_id=project.id, body=body)
-    return Snapshot(digest, found)
+    groups = (secrets.Owner(project.id, *reference) for reference in sorted(found) if reference[0] == Environment.kind)
+    names = {group.id: [(row.type, row.name) for row in secrets.named(tx, group)] for group in groups}
+    body = compact({"project_id": project.id, "resources": entries, "secrets": list(names.items())})
+    return Snapshot(digest_of(body), found, names, project.id, body)
+
+
+def keep_snapshot(tx: Tx, snapshot: Snapshot) -> str:
+    """Returns its digest, by which rows refer to it."""
+    if snapshot.body and not tx.scalar(_SNAPSHOT_EXISTS, digest=snapshot.digest):
+        tx.insert(snapshots, digest=snapshot.digest, project_id=snapshot.project_id, body=snapshot.body)
+    return snapshot.digest
 
 
 def load_snapshot(tx: Tx, digest: str) -> Snapshot:
-    def parse(body: str) -> Snapshot:
-        entries = json.loads(body)["resources"]
-        return Snapshot(digest, {(kind, id_): _IN_SNAPSHOTS[kind].model_validate(spec) for kind, id_, spec in entries})
+    def parse(text: str) -> Snapshot:
+        body = json.loads(text)
+        resources = {(kind, id_): _IN_SNAPSHOTS[kind].model_validate(spec) for kind, id_, spec in body["resources"]}
+        return Snapshot(digest, resources, {group: list(map(tuple, names)) for group, names in body["secrets"]})
 
     return tx.cache.get(digest, lambda: tx.scalar(_SNAPSHOT, digest=digest), parse)

@@ -36,6 +36,11 @@ def number_of(tx: Tx, revision_id: int) -> int:
     return int(tx.scalar(_NUMBER, id=revision_id))
 
 
+def is_stored(tx: Tx, revision_id: int) -> bool:
+    """A run that has ended outlives the workflows that it called, and with them their revisions."""
+    return tx.scalar(_NUMBER, id=revision_id) is not None
+
+
 def heads(tx: Tx, project_id: int) -> Sequence[Row]:
     return tx.all(_CURRENT.order_by(workflows.c.id), project_id=project_id)
 

@@ -33,6 +33,10 @@ class Repository(Resource):
     git_branch: GitBranch = ""
     ssh_key_id: KeyId = None
 
+    @property
+    def is_folder(self) -> bool:
+        return self.git_url.startswith("/")
+
     def check(self, project: Project) -> None:
         """GitHub takes a token in place of the username."""
         if re.search(r"://(gh[pousr]_|github_pat_)\w{30,}:?@", self.git_url):

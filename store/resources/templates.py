@@ -35,7 +35,15 @@ _TERRAFORM_PARAMS = ("plan", "destroy", "auto_approve", "upgrade", "reconfigure"
 # Semaphore's forms send these for every app.
 _HARMLESS_PARAMS = ("debug_level", "diff")
 _CAPS = ("max_memory_mb", "max_cpus", "max_disk_mb")
-_UNKNOWN_TO_SEMAPHORE = ("script", "workflow_only", "stop_grace_seconds", "unisolated", *_CAPS)
+_UNKNOWN_TO_SEMAPHORE = (
+    "script",
+    "workflow_only",
+    "stop_grace_seconds",
+    "unisolated",
+    "allow_direct_start",
+    "allow_undeclared_variables",
+    *_CAPS,
+)
 
 
 class View(Resource):
@@ -108,6 +116,12 @@ class Template(Resource):
     suppress_success_alerts: bool = Field(default=False, description="Kept for Semaphore's clients. It has no effect.")
     runner_tag: Line | None = None
     workflow_only: bool = False
+    allow_direct_start: bool = Field(
+        default=False, description="Whoever may run tasks may start it by itself, though it stands behind an approval."
+    )
+    allow_undeclared_variables: bool = Field(
+        default=False, description="Whoever may run tasks may give it variables that are not in `survey_vars`."
+    )
     unisolated: bool = Field(
         default=False, description="Its tasks run outside the isolation. Only an admin may set it."
     )

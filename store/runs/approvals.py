@@ -7,6 +7,7 @@ from typing import Literal
 
 from sqlalchemy import bindparam, select
 
+from store.authority import lookups
 from store.chat import messages
 from store.people.events import Actor, record
 from store.people.roles import who_may_run
@@ -64,23 +65,29 @@ def nonce_of(tx: Tx, execution_id: int) -> str | None:
 
 def open_approval(
     tx: Tx, run: Row, execution_id: int, policy: Policy, message: str | None, channel: str | None, wait: Suspend
-) -> None:
-    """The wait begins in the same commit, so an open approval always has its deadline."""
-    if nonce_of(tx, execution_id):
-        return
+) -> str | None:
+    """The wait begins in the same commit, so an open approval always has its deadline.
+
+    It opens only once all that lies behind it is in the manifest. Until then, this returns what it waits for.
+    """
+    if nonce_of(tx, execution_id) or executions.is_over(tx, execution_id):
+        return None
     rules = Rules.in_run(tx, run, policy)
     electorate = Electorate(rules, who_may_run(tx, run.project_id))
     # Without named approvers, a new member can still meet the quorum, so that approval waits and says why.
     if rules.named and (shortfall := electorate.shortfall):
         raise Invalid(shortfall)
-    if executions.suspend(tx, execution_id, replace(wait, why=electorate.why)).end is None:
-        opened = {"status": "pending", "nonce": secrets.token_hex(16), "created": tx.now, "decisions": []}
-        approval_id = tx.insert(
-            approvals, run_id=run.id, execution_id=execution_id, message=message, rules=asdict(rules), **opened
-        )
-        _show_on_run(tx, run.id)
-        if channel:
-            messages.approval_opened(tx, run, channel, approval_id)
+    if why_not := lookups.ask_for_approval(tx, run, execution_id):
+        return why_not
+    executions.suspend(tx, execution_id, replace(wait, why=electorate.why))
+    opened = {"status": "pending", "nonce": secrets.token_hex(16), "created": tx.now, "decisions": []}
+    approval_id = tx.insert(
+        approvals, run_id=run.id, execution_id=execution_id, message=message, rules=asdict(rules), **opened
+    )
+    _show_on_run(tx, run.id)
+    if channel:
+        messages.approval_opened(tx, run, channel, approval_id)
+    return None
 
 
 def decide(tx: Tx, actor: Actor, run: Row, approval: Row, verdict: Verdict, comment: str, channel: str) -> Row:

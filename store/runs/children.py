@@ -7,6 +7,7 @@ from sqlalchemy import select
 
 from store.people.events import Actor
 from store.resources.catalog import load_snapshot
+from store.resources.revisions import graph_of
 from store.runs import executions, keeping, runs
 from store.tables import runs as run_table
 from store.transaction import Row, Tx
@@ -22,21 +23,22 @@ def start(tx: Tx, parent: Row, execution_id: int, workflow_id: int, inputs: Mapp
     """At most one for each execution. It has the parent's user, and the revision in the parent's snapshot."""
     for child in of_executions(tx, [execution_id]):
         return int(child.id)
-    if executions.is_over(tx, execution_id):
+    caller = executions.by_id(tx, execution_id)
+    if caller is None or caller.end is not None:
         raise Invalid("The node was stopped before its subflow began.")
-    if (pinned := load_snapshot(tx, parent.snapshot).find("workflow", workflow_id)) is None:
-        raise Invalid(f"The workflow with the id {workflow_id} is not one that this run's nodes refer to.")
+    if workflow_id not in graph_of(tx, parent).called_workflows(caller.node_id):
+        raise Invalid(f"The workflow with the id {workflow_id} is not one that this node refers to.")
+    snapshot = load_snapshot(tx, parent.snapshot)
+    pinned = snapshot.find("workflow", workflow_id)
     for fault in input_faults(pinned.survey_vars, inputs, f'The workflow "{pinned.name}"'):
         raise Invalid(fault)
     actor = Actor(parent.user_id, parent.username, parent.project_id)
     columns = {"trigger": "subflow", "parent_execution_id": execution_id}
-    caller = parent.rerun_of_run_id and executions.by_id(tx, execution_id)
-    path = caller.path if caller else ""
-    if earlier := keeping.earlier_subflow(tx, parent, path):
+    if earlier := keeping.earlier_subflow(tx, parent, caller.path, workflow_id):
         columns |= {"rerun_of_run_id": earlier.id, "rerun_mode": "all", "version": earlier.version}
-    child_id: int = runs.create(tx, actor, pinned, parent.snapshot, inputs, **columns).id
+    child_id: int = runs.create(tx, actor, pinned, snapshot, inputs, **columns).id
     if earlier:
-        keeping.hand_down(tx, parent.id, path, child_id)
+        keeping.hand_down(tx, parent.id, caller.path, child_id)
     return child_id
 
 

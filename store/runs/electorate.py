@@ -33,11 +33,14 @@ class Rules:
         return cls(**approval.rules or {})
 
     @classmethod
+    def of_policy(cls, tx: Tx, revision_id: int, policy: Policy, barred_starters: Sequence[int] = ()) -> "Rules":
+        pinned = approvers.pinned(tx, revision_id) if policy.names else {}
+        return cls(policy.quorum, {name: pinned.get(name) for name in policy.names} or None, barred_starters)
+
+    @classmethod
     def in_run(cls, tx: Tx, run: Row, policy: Policy) -> "Rules":
         """A run that no user started bars nobody."""
-        pinned = approvers.pinned(tx, run.revision_id) if policy.names else {}
-        named = {name: pinned.get(name) for name in policy.names} or None
-        return cls(policy.quorum, named, children.starters(tx, run) if policy.bars_starter else ())
+        return cls.of_policy(tx, run.revision_id, policy, children.starters(tx, run) if policy.bars_starter else ())
 
 
 class Electorate:

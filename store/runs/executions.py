@@ -28,7 +28,7 @@ _UPDATE_ROW = _UPDATE.returning(executions)
 _DELIVER = _UPDATE.returning(executions.c.run_id, executions.c.path, executions.c.status)
 _ATTEMPTS = (
     select(
-        *executions.c["id", "node_id", "path", "status", "user_id", "after_task_id", "producers"],
+        *executions.c["id", "node_id", "path", "attempt", "status", "user_id", "after_task_id", "producers"],
         tasks.c.id.label("task_id"),
     )
     .outerjoin(tasks, tasks.c.execution_id == executions.c.id)

@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, bindparam, func, select
 from store.resources.revisions import graph_of
 from store.runs import executions, runs
 from store.tables import executions as execution_table
-from store.tables import keepings, pinned_commits, tasks
+from store.tables import keepings, tasks
 from store.tables import runs as run_table
 from store.transaction import Row, Tx
 from temporal_workflows.graph.paths import beside, is_in_branch, opener_of
@@ -41,6 +41,7 @@ _EARLIER_CHILD = (
     select(run_table)
     .join(execution_table, run_table.c.parent_execution_id == executions.ORIGIN)
     .where(execution_table.c.run_id == bindparam("run_id"), execution_table.c.path == bindparam("path"))
+    .where(run_table.c.workflow_id == bindparam("workflow_id"))
     .order_by(execution_table.c.attempt.desc())
 )
 
@@ -132,15 +133,10 @@ def _inside(path: str) -> ColumnElement[bool]:
     return func.substr(keepings.c.path, 1, len(path) + 1).in_([path + sign for sign in ("/", "#", INTO_SUBFLOW)])
 
 
-def same_commits(tx: Tx, run_id: int, earlier_run_id: int) -> None:
-    for pin in tx.all(select(pinned_commits).where(pinned_commits.c.run_id == earlier_run_id)):
-        tx.insert(pinned_commits, **{**pin._mapping, "run_id": run_id})
-
-
-def earlier_subflow(tx: Tx, run: Row, path: str) -> Row | None:
-    """The run that this node last started, in the runs that `run` is a rerun of."""
+def earlier_subflow(tx: Tx, run: Row, path: str, workflow_id: int) -> Row | None:
+    """The run of that workflow that this node last started, in the runs that `run` is a rerun of."""
     for earlier in runs.earlier_tries(tx, run):
-        if child := tx.first(_EARLIER_CHILD, run_id=earlier.id, path=path):
+        if child := tx.first(_EARLIER_CHILD, run_id=earlier.id, path=path, workflow_id=workflow_id):
             return child
     return None
 

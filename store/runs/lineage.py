@@ -1,5 +1,6 @@
 """What an execution gets from the nodes that started it: outputs, a user and a task to follow on from."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from sqlalchemy import bindparam, select
@@ -9,13 +10,13 @@ from store.tables import executions as execution_table
 from store.tables import tasks
 from store.transaction import Row, Tx
 from temporal_workflows.engine.messages import Step
-from temporal_workflows.graph.paths import beside, opener_of
+from temporal_workflows.graph.paths import beside, key_of, opener_of
 from temporal_workflows.graph.scheduler import fires
 from temporal_workflows.graph.stored import Graph
 from temporal_workflows.values.inputs import Offer, Output
 
 _PRODUCED = (
-    select(execution_table.c.id, execution_table.c.node_id, execution_table.c.result, tasks.c.id.label("task_id"))
+    select(execution_table.c.id, execution_table.c.path, execution_table.c.result, tasks.c.id.label("task_id"))
     # A rerun's outputs may come from an earlier run, whose tasks can be deleted.
     .outerjoin(tasks, tasks.c.execution_id == execution_table.c.id)
     .where(execution_table.c.id.in_(bindparam("ids", expanding=True)))
@@ -25,10 +26,10 @@ _RESULTS = select(execution_table.c.node_id, execution_table.c.result).where(
 )
 
 
-def parents(tx: Tx, graph: Graph, step: Step, edges: list[int] | None = None) -> dict[int, Row]:
+def parents(tx: Tx, graph: Graph, step: Step) -> dict[int, Row]:
     """For each edge that had fired when the step started, the execution at its source."""
-    edges = graph.fired_edges(step.node_id, step.started_by) if edges is None else edges
-    links = {edge: graph.shape.links[edge] for edge in edges}
+    if not (links := {edge: graph.shape.links[edge] for edge in graph.fired_edges(step.node_id, step.started_by)}):
+        return {}
     paths = {
         edge: opener_of(step.path) if link.branch else beside(step.path, graph.nodes[link.source].key)
         for edge, link in links.items()
@@ -40,13 +41,12 @@ def parents(tx: Tx, graph: Graph, step: Step, edges: list[int] | None = None) ->
     }
 
 
-def inherited(tx: Tx, run: Row, graph: Graph, step: Step, *, hands_on: bool) -> dict[str, Any]:
-    """The columns that a new execution takes from its parents."""
+def inherited(run: Row, graph: Graph, step: Step, sources: Mapping[int, Row], *, hands_on: bool) -> dict[str, Any]:
+    """The columns that a new execution takes from its `parents`."""
     if step.started_by is None:
         return {"user_id": run.user_id, "after_task_id": None, "producers": [] if hands_on else None}
-    sources = parents(tx, graph, step, None if hands_on else [step.started_by])
     cause = sources.get(step.started_by)
-    handed = [producer for edge, source in sources.items() for producer in _producers(graph, edge, source)]
+    handed = (producer for edge, source in sources.items() for producer in _producers(graph, edge, source))
     return {
         "user_id": cause.user_id if cause else run.user_id,
         "after_task_id": cause and (cause.task_id or cause.after_task_id),
@@ -63,10 +63,13 @@ def offers(tx: Tx, graph: Graph, step: Step) -> list[Offer]:
     for edge, producers in by_edge.items():
         outputs: dict[str, Output] = {}
         for row in (produced[producer] for producer in producers if producer in produced):
+            # By key, since a rerun may have a later revision than the run that made the outputs.
+            if (node := graph.ids.get(key_of(row.path))) is None:
+                continue
             for name, value in (row.result or {}).items():
                 # A null is no value, so it must not hide a later edge's.
                 if name not in outputs or outputs[name].value is None:
-                    outputs[name] = Output(value, graph.nodes[row.node_id], row.task_id)
+                    outputs[name] = Output(value, graph.nodes[node], row.task_id)
         result.append(Offer(graph.workflow.edges[edge], graph.nodes[graph.shape.links[edge].source], outputs))
     return result
 

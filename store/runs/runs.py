@@ -9,19 +9,19 @@ from typing import Any
 from sqlalchemy import bindparam, exists, func, select
 
 from store import changes, milestones
+from store.authority import starts
 from store.people.events import Actor, record
-from store.resources.catalog import LiveProject, digest_of, take_snapshot
+from store.resources.catalog import LiveProject, Snapshot, digest_of, keep_snapshot, snapshot_of
 from store.resources.pinned import PinnedWorkflow
 from store.resources.revisions import graph_of, head
 from store.runs import outbox
 from store.tables import outbox as outbox_table
 from store.tables import runs, tasks
 from store.transaction import Row, Tx
-from temporal_workflows.errors import Conflict, Invalid, NotFound, TooMany
-from temporal_workflows.graph.stored import Graph
+from temporal_workflows.errors import Conflict, NotFound, TooMany
 from temporal_workflows.graph.validation import refuse_errors, validate
 from temporal_workflows.graph.versions import next_version
-from temporal_workflows.values.survey import apply_survey
+from temporal_workflows.values.survey_checks import run_inputs
 
 ACTIVE = ("running", "approval")
 
@@ -87,27 +87,40 @@ def start(
     given: Mapping[str, Any],
     trigger: str,
     idempotency_key: str | None = None,
+    revision: int | None = None,
 ) -> Row:
-    """Commits the run with the message that starts it, so an acknowledged run always happens."""
+    """Commits the run with the message that starts it, so an acknowledged run always happens.
+
+    `revision` is the one that the caller has seen.
+    """
     workflow = head(tx, actor.project_id, workflow_id)
     request_digest = digest_of(json.dumps(given, sort_keys=True)) if idempotency_key else None
     if idempotency_key and (earlier := started_with(tx, workflow_id, idempotency_key, request_digest)):
         return earlier
-    graph = graph_of(tx, workflow)
+    if revision not in (None, workflow.number):
+        raise Conflict(
+            f"The workflow is now at revision {workflow.number}, and not at revision {revision}. "
+            "Look at what has changed, and start it again.",
+            revision=workflow.number,
+        )
+    starts.check_run(tx, actor, workflow)
     project = LiveProject(tx, actor.project_id)
-    snapshot = take_snapshot(tx, project, graph.references)
-    # A template may have changed since the save. The verdict holds for as long as both digests do.
-    subflows = (found for found in snapshot.resources.values() if isinstance(found, PinnedWorkflow))
-    for each in (workflow, *subflows):
+    snapshot = snapshot_of(tx, project, graph_of(tx, workflow).references)
+    refuse_invalid(tx, project, workflow, snapshot)
+    once = {"idempotency_key": idempotency_key, "request_digest": request_digest}
+    return create(tx, actor, workflow, snapshot, given, trigger=trigger, **once)
+
+
+def refuse_invalid(tx: Tx, project: LiveProject, workflow: Row, snapshot: Snapshot) -> None:
+    """A template may have changed since the save. The verdict holds for as long as both digests do."""
+    for each in (workflow, *snapshot.of_kind(PinnedWorkflow.kind).values()):
         check = partial(validate, graph_of(tx, each), project)
         refuse_errors(tx.cache.verdict((each.revision_digest, snapshot.digest), check))
-    once = {"idempotency_key": idempotency_key, "request_digest": request_digest}
-    return create(tx, actor, workflow, snapshot.digest, given, trigger=trigger, **once)
 
 
-def create(tx: Tx, actor: Actor, workflow: Row, snapshot: str, given: Mapping[str, Any], **columns: Any) -> Row:
+def create(tx: Tx, actor: Actor, workflow: Row, snapshot: Snapshot, given: Mapping[str, Any], **columns: Any) -> Row:
     graph = graph_of(tx, workflow)
-    environment = _inputs(graph, given)
+    environment = run_inputs(graph.workflow.survey_vars, given)
     refuse_one_too_many(tx, workflow.id, graph.workflow.max_active_runs)
     if "version" not in columns:
         first = graph.workflow.start_version
@@ -118,7 +131,7 @@ def create(tx: Tx, actor: Actor, workflow: Row, snapshot: str, given: Mapping[st
         workflow_id=workflow.id,
         revision_id=workflow.revision_id,
         revision_digest=workflow.revision_digest,
-        snapshot=snapshot,
+        snapshot=keep_snapshot(tx, snapshot),
         temporal_workflow_id=f"signalbox-{uuid.uuid4()}",
         status="running",
         abandoned=False,
@@ -139,15 +152,6 @@ def started_with(tx: Tx, workflow_id: int, idempotency_key: str, request_digest:
     if run and run.request_digest != request_digest:
         raise Conflict(f"This Idempotency-Key already started run #{run.id}, with other inputs.")
     return run
-
-
-def _inputs(graph: Graph, given: Mapping[str, Any]) -> dict[str, Any]:
-    survey = graph.workflow.survey_vars
-    declared = [variable.name for variable in survey]
-    if unknown := [name for name in given if name not in declared]:
-        known = f"Its inputs are: {', '.join(declared)}." if declared else "It declares no survey_vars."
-        raise Invalid(f'The workflow has no input "{unknown[0]}". {known}')
-    return apply_survey(survey, given)
 
 
 def refuse_one_too_many(tx: Tx, workflow_id: int, most: int | None) -> None:

@@ -25,6 +25,7 @@ from store.tables.runners import stations as stations
 from store.tables.running import approvals as approvals
 from store.tables.running import approvers as approvers
 from store.tables.running import executions as executions
+from store.tables.running import lookups as lookups
 from store.tables.running import outbox as outbox
 from store.tables.running import pinned_commits as pinned_commits
 from store.tables.running import runs as runs

@@ -59,6 +59,21 @@ class PinnedCommit(SQLModel, table=True):
     commit_hash: str
 
 
+class Lookup(Numbered, table=True):
+    """A request for the commit that a branch is at. An approval's has the outermost run, and a rerun's has neither."""
+
+    project_id: int = owned_by("project", index=False)
+    run_id: int | None = owned_by("run")
+    execution_id: int | None = owned_by("execution")
+    snapshot: str
+    repository_id: int
+    branch: str
+    runner_tag: str
+    created: datetime
+    commit_hash: str | None
+    fault: str | None
+
+
 class Execution(Numbered, table=True):
     """One attempt at one node in one pass."""
 
@@ -139,6 +154,7 @@ class Outbox(Numbered, table=True):
 
 runs = table_of(Run)
 pinned_commits = table_of(PinnedCommit)
+lookups = table_of(Lookup)
 executions = table_of(Execution)
 approvals = table_of(Approval)
 approvers = table_of(Approver)

@@ -4,7 +4,7 @@ from store.people.events import Actor
 from store.resources import crud
 from store.resources.templates import Template
 from store.tasks import endings, logs, requests, rows
-from store.transaction import Row, Tx
+from store.transaction import Audited, Row, Tx
 from temporal_workflows.errors import SignalboxError
 
 
@@ -30,5 +30,7 @@ def _deploy(tx: Tx, build: Row, template: Row) -> str:
         with tx.connection.begin_nested():
             task_id = requests.start(tx, actor, requests.TaskRequest(template_id=template.id, build_task_id=build.id))
     except (SignalboxError, ValueError) as refusal:
+        if isinstance(refusal, Audited):
+            refusal.record(tx)
         return f'Autorun could not start "{template.name}". {refusal}'
     return f'Autorun queued "{template.name}" as task #{task_id}.'

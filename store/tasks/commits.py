@@ -1,40 +1,39 @@
-"""A run uses one commit for each repository and branch: the one that its first task there found.
+"""A run uses one commit for each repository and branch: the first that a task or a lookup found for it.
 
 Its subflows share them, or a push after an approval would change what a subflow runs.
 """
 
-from functools import partial
-
 from sqlalchemy import bindparam, select
 
+from store import changes
 from store.runs import children, runs
 from store.tables import pinned_commits
 from store.tasks import rows
-from store.transaction import Tx
+from store.transaction import Row, Tx
 
-_PINNED = select(pinned_commits.c.commit_hash).where(
-    *(pinned_commits.c[name] == bindparam(name) for name in ("run_id", "repository_id", "branch"))
-)
+Commits = dict[tuple[int, str], str]
+"""By repository and branch."""
+
+_OF_RUN = select(pinned_commits).where(pinned_commits.c.run_id == bindparam("run_id"))
+
+
+def of_run(tx: Tx, run: Row) -> Commits:
+    """A subflow that an earlier release began has commits of its own, and keeps them."""
+    holders = dict.fromkeys((children.outermost(tx, run).id, run.id))
+    return {(row.repository_id, row.branch): row.commit_hash for id_ in holders for row in tx.all(_OF_RUN, run_id=id_)}
 
 
 def pinned(tx: Tx, run_id: int, repository_id: int, branch: str) -> str | None:
-    """A subflow that an earlier release began has commits of its own, and keeps them."""
-    of = partial(tx.scalar, _PINNED, repository_id=repository_id, branch=branch)
-    commit: str | None = of(run_id=run_id) or of(run_id=_holder(tx, run_id))
-    return commit
+    return of_run(tx, runs.by_id(tx, run_id)).get((repository_id, branch))
 
 
 def pin(tx: Tx, run_id: int, repository_id: int, branch: str, commit: str) -> str:
     if earlier := pinned(tx, run_id, repository_id, branch):
         return earlier
-    tx.insert(
-        pinned_commits, run_id=_holder(tx, run_id), repository_id=repository_id, branch=branch, commit_hash=commit
-    )
+    holder = children.outermost(tx, runs.by_id(tx, run_id)).id
+    tx.insert(pinned_commits, run_id=holder, repository_id=repository_id, branch=branch, commit_hash=commit)
+    tx.announce(changes.run_changed(holder))
     return commit
-
-
-def _holder(tx: Tx, run_id: int) -> int:
-    return int(children.outermost(tx, runs.by_id(tx, run_id)).id)
 
 
 def record_checkout(tx: Tx, task_id: int, commit: str, message: str) -> None:

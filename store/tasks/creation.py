@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import select
 
 from store import changes, secrets
-from store.resources.catalog import Snapshot
+from store.resources.catalog import Snapshot, keep_snapshot
 from store.resources.templates import Template
 from store.tables import log_chunks, tasks
 from store.transaction import Tx
@@ -55,7 +55,7 @@ def enqueue(tx: Tx, new: NewTask, **columns: Any) -> int:
         key=uuid.uuid4().hex,
         project_id=new.project_id,
         template_id=new.template_id,
-        snapshot=new.snapshot.digest,
+        snapshot=keep_snapshot(tx, new.snapshot),
         exclusive=not template.allow_parallel_tasks,
         user_id=new.user_id,
         build_task_id=new.build_task_id,

@@ -6,9 +6,10 @@ from typing import Annotated
 from pydantic import BeforeValidator, ConfigDict, Field
 from sqlalchemy import select
 
+from store.authority import starts
 from store.people.events import Actor, record
 from store.resources import crud
-from store.resources.catalog import LiveProject, Snapshot, digest_of, take_snapshot
+from store.resources.catalog import LiveProject, Snapshot, digest_of, snapshot_of
 from store.resources.templates import Template
 from store.tables import tasks
 from store.tasks import rows
@@ -84,6 +85,8 @@ def start(
         return earlier
     if template.workflow_only:
         raise Invalid(f'The template "{template.name}" is workflow_only: it runs only as a node of a workflow.')
+    names = [*json_object(request.environment), *json_object(request.secret)]
+    starts.check_task(tx, actor, template_id, template, names)
     for override, flag in () if may_override else forbidden_overrides(project, template, request):
         raise Invalid(f'The template "{template.name}" does not allow a task to set "{override}": {flag} is off.')
     template.check_arguments(request.arguments)
@@ -96,7 +99,7 @@ def start(
     secrets = checked_secrets(template, json_object(request.secret))
     new = NewTask(
         actor.project_id,
-        take_snapshot(tx, project, roots),
+        snapshot_of(tx, project, roots),
         template_id,
         _spec(template, request),
         actor.user_id,

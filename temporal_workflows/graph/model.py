@@ -152,6 +152,9 @@ class Workflow(Wire):
     survey_vars: Survey = []
     sync: bool = False
     max_active_runs: OptionalId = None
+    allow_direct_start: bool = Field(
+        default=False, description="Whoever may run tasks may start it by itself, though it stands behind an approval."
+    )
     notify: Annotated[Notify | None, BeforeValidator(_unless_blank)] = None
     nodes: Annotated[list[Node], Field(max_length=limits.NODES)] = []
     edges: Annotated[list[Edge], Field(max_length=limits.EDGES)] = []

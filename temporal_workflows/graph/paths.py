@@ -24,6 +24,10 @@ def beside(path: str, key: str) -> str:
     return path[: path.rfind("/") + 1] + key
 
 
+def key_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
 def opener_of(path: str) -> str:
     return path.rsplit("/", 2)[0]
 

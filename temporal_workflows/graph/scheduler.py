@@ -1,7 +1,7 @@
 """Decides which nodes start and which are skipped. Pure, and linear in edges."""
 
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from typing import Literal, NamedTuple
 
 from temporal_workflows.graph.model import Condition
@@ -65,3 +65,22 @@ class Schedule:
                 self.skipped[node] = edge
                 verdicts.extend(self._verdicts(node, "skipped"))
         return starts
+
+
+def outcome_of_pass(
+    shape: Shape,
+    any_joins: Container[int],
+    branch: Branch | None,
+    statuses: Mapping[int, str],
+    tolerated: Container[int],
+) -> str:
+    """How a pass ended, by its nodes' statuses. It is `stopped` if a node that was due has not run to its end."""
+    if any(status == "failed" and node not in tolerated for node, status in statuses.items()):
+        return "failed"
+    schedule = Schedule(shape, any_joins, branch)
+    due = schedule.begin()
+    for start in due:
+        if (status := statuses.get(start.node)) not in ("success", "failed"):
+            return "stopped"
+        due += schedule.finish(start.node, "success" if status == "success" else "failed")
+    return "success"

@@ -93,6 +93,11 @@ class Graph:
         node_type = self.types.get(self.nodes[node_id].kind)
         return bool(node_type and node_type.asks_a_person)
 
+    def has_effects(self, node_id: int) -> bool:
+        """Whether the node itself may change something outside the run."""
+        node_type = self.types.get(self.nodes[node_id].kind)
+        return node_type is None or node_type.has_effects
+
     def called_workflows(self, node_id: int) -> list[int]:
         return [called for kind, called in references(self.leaves.get(node_id, [])) if kind == "workflow"]
 

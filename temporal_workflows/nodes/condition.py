@@ -5,13 +5,13 @@ from pydantic import BaseModel, Field
 
 from temporal_workflows.graph.model import Key, Problem
 from temporal_workflows.marks import EXPRESSION, VERBATIM
-from temporal_workflows.nodes.contract import Control, Failed, Flow, Site
+from temporal_workflows.nodes.contract import BuiltInControl, Failed, Flow, Record, Site
 from temporal_workflows.values.json_values import type_name
 
 DEFAULT_CASE = "default"
 
 
-class Condition(Control):
+class Condition(BuiltInControl):
     """Takes the `then` or the `else` branch. With no branch, it fails unless its expression is true."""
 
     kind, title, group = "condition", "Condition", "control"
@@ -23,12 +23,25 @@ class Condition(Control):
         expression: Annotated[str, EXPRESSION]
         fail_on_false: bool | None = Field(default=None, description="By default, only if it has no branch.")
 
+        def fails_on_false(self, branches: list[str]) -> bool:
+            return not branches if self.fail_on_false is None else self.fail_on_false
+
     async def run(self, flow: Flow, config: Config) -> bool:
         verdict = await _holds(flow, config.expression)
-        if not verdict and (not flow.branches if config.fail_on_false is None else config.fail_on_false):
+        if not verdict and config.fails_on_false(flow.branches):
             raise Failed(f"The condition is false: {config.expression}", result=False)
         await _take(flow, "then" if verdict else "else", verdict)
         return verdict
+
+    @classmethod
+    def passes_due(cls, config: Config, record: Record, label: str) -> int:
+        verdict = record.result_of_call(expression=config.expression)
+        is_else = verdict is False and not config.fails_on_false(record.branches)
+        return int(verdict is True if label == "then" else is_else)
+
+    @classmethod
+    def has_succeeded(cls, config: Config, record: Record, result: Any) -> bool:
+        return isinstance(result, bool) and _took(cls, config, record, "then" if result else "else")
 
 
 class Case(BaseModel):
@@ -36,7 +49,7 @@ class Case(BaseModel):
     expression: Annotated[str, EXPRESSION]
 
 
-class Switch(Control):
+class Switch(BuiltInControl):
     """Takes the branch of the first case that is true, or else `default`. Its result is that name."""
 
     kind, title, group = "switch", "Switch", "control"
@@ -64,6 +77,21 @@ class Switch(Control):
                 break
         await _take(flow, chosen, chosen)
         return chosen
+
+    @classmethod
+    def passes_due(cls, config: Config, record: Record, label: str) -> int:
+        for case in config.cases:
+            if (verdict := record.result_of_call(expression=case.expression)) is not False:
+                return int(verdict is True and label == case.name)
+        return int(label == DEFAULT_CASE)
+
+    @classmethod
+    def has_succeeded(cls, config: Config, record: Record, result: Any) -> bool:
+        return isinstance(result, str) and _took(cls, config, record, result)
+
+
+def _took(control: type[BuiltInControl], config: Any, record: Record, label: str) -> bool:
+    return bool(control.passes_due(config, record, label)) and record.passes(label) == ["success"]
 
 
 async def _holds(flow: Flow, expression: str) -> bool:

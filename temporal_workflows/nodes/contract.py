@@ -119,6 +119,8 @@ class NodeType:
     """It waits for a person, a timer or a callback, so it has no place in a synchronous workflow."""
     asks_a_person: ClassVar[bool] = False
     """Its failure is somebody's "no": it is never retried, and has no place in a clean-up branch."""
+    has_effects: ClassVar[bool] = True
+    """It may change something outside the run. If it ran after a failure, a rerun must be told where to start."""
     exchanges_outputs: ClassVar[bool] = False
     """It takes the outputs on its incoming edges and gives its own. Every other node hands them on."""
     takes_callbacks: ClassVar[bool] = False
@@ -233,6 +235,20 @@ class Flow(Protocol):
         """End the run: nothing more starts, what is running is stopped, and clean-up branches run."""
 
 
+class Record(Protocol):
+    """What the store knows of one attempt of a control node."""
+
+    @property
+    def branches(self) -> list[str]:
+        """As in `Flow`."""
+
+    def passes(self, label: str) -> list[str]:
+        """How each pass of a branch ended: `success`, `failed`, or `stopped` if it did not run to its end."""
+
+    def result_of_call(self, **config: Any) -> Any:
+        """What the call with this config gave, or None. For `flow.evaluate`, the config is its `expression`."""
+
+
 class Control(NodeType):
     """A node that runs in the workflow and steers branches. It is replayed, so it must be deterministic."""
 
@@ -258,6 +274,33 @@ class Control(NodeType):
     async def run(self, flow: Flow, config: Any) -> Any:
         """Return any JSON value, or raise `Failed`."""
         raise NotImplementedError(f'The node type "{self.kind}" has no `run` method.')
+
+    # The launch check holds what Temporal says of the node against these. By default it believes anything.
+
+    calls: ClassVar[tuple[type[Action[Any]], ...] | None] = None
+    """All that it passes to `flow.call`. With a value here, it may only evaluate and run branches besides."""
+
+    @classmethod
+    def locals_of(cls, config: Any, index: int) -> dict[str, Any] | None:
+        """The locals of the pass with this `index`, where the config decides them."""
+        return None
+
+    @classmethod
+    def passes_due(cls, config: Any, record: Record, label: str) -> int | None:
+        """How many passes of the branch `run` may begin, given what has happened so far."""
+        return None
+
+    @classmethod
+    def has_succeeded(cls, config: Any, record: Record, result: Any) -> bool:
+        """Whether `run` returns this result, given what has happened."""
+        return True
+
+
+class BuiltInControl(Control):
+    """A control node that only evaluates and steers, and whose every decision the launch check can work out."""
+
+    calls: ClassVar[tuple[type[Action[Any]], ...] | None] = ()
+    has_effects = False
 
 
 NodeTypes = Mapping[str, type[NodeType]]

@@ -2,10 +2,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from temporal_workflows.nodes.contract import Control, Flow
+from temporal_workflows.nodes.contract import BuiltInControl, Flow
 
 
-class End(Control):
+class End(BuiltInControl):
     """Ends the run from any depth, with a status and an output. `finally` branches run after it."""
 
     kind, title, group = "end", "End", "control"

@@ -8,7 +8,15 @@ from pydantic import AfterValidator, BaseModel, Field
 from temporal_workflows import limits
 from temporal_workflows.graph.model import Problem
 from temporal_workflows.marks import marks
-from temporal_workflows.nodes.contract import MESSAGE_LENGTH_IN_HISTORY, Control, Failed, Failure, Flow, Site
+from temporal_workflows.nodes.contract import (
+    MESSAGE_LENGTH_IN_HISTORY,
+    BuiltInControl,
+    Failed,
+    Failure,
+    Flow,
+    Record,
+    Site,
+)
 from temporal_workflows.values.json_values import kilobytes, size
 
 _FAILURES_NAMED = 4
@@ -25,7 +33,7 @@ class Pass(BaseModel):
     index: int = Field(description="From 0.")
 
 
-class Loop(Control):
+class Loop(BuiltInControl):
     """Runs its body once for each item of a list, or a number of times."""
 
     kind, title, group = "loop", "Loop", "control"
@@ -43,6 +51,14 @@ class Loop(Control):
             default=None, description="Worked out at the end of each pass, for `results`."
         )
 
+        @property
+        def count(self) -> int:
+            return self.items if isinstance(self.items, int) else len(self.items)
+
+        def are_too_many(self, failures: int) -> bool:
+            most = 0 if self.on_error == "fail" else self.max_failures
+            return most is not None and failures > most
+
     class Result(BaseModel):
         passes: int
         failed: int
@@ -56,19 +72,33 @@ class Loop(Control):
             yield site.problem('"max_failures" needs "on_error": "continue".')
 
     async def run(self, flow: Flow, config: Config) -> Result:
-        count = config.items if isinstance(config.items, int) else len(config.items)
+        count = config.count
         # Only a loop that may leave early can hope to stay within the limit.
         if count >= limits.EXECUTIONS and config.on_error != "break":
             limit = f"{limits.EXECUTIONS:,} node executions"
             raise Failed(f"{count:,} passes would take the run past its limit of {limit}.", reason="error")
-        items = range(count) if isinstance(config.items, int) else config.items
-        passes = _Passes(flow, config, enumerate(items))
+        passes = _Passes(flow, config, iter(range(count)))
         await asyncio.gather(*(passes.work() for _ in range(min(config.concurrency, count))))
         results = [passes.collected[index] for index in sorted(passes.collected)]
         result = self.Result(passes=passes.begun, failed=len(passes.failures), results=results)
         if passes.error:
             raise Failed(_with_the_others(passes.error, passes.failures), result=result)
         return result
+
+    @classmethod
+    def locals_of(cls, config: Config, index: int) -> dict[str, Any]:
+        return {"item": index if isinstance(config.items, int) else config.items[index], "index": index}
+
+    @classmethod
+    def passes_due(cls, config: Config, record: Record, label: str) -> int:
+        return config.count
+
+    @classmethod
+    def has_succeeded(cls, config: Config, record: Record, result: Any) -> bool:
+        passes = record.passes("body")
+        if "stopped" in passes or config.are_too_many(failures := passes.count("failed")):
+            return False
+        return len(passes) == config.count or bool(failures and config.on_error == "break")
 
 
 def _with_the_others(decisive: Failure, failures: list[Failure]) -> Failure:
@@ -89,7 +119,7 @@ class _Passes:
 
     flow: Flow
     config: Loop.Config
-    remaining: Iterator[tuple[int, Any]]
+    remaining: Iterator[int]
     begun: int = 0
     failures: list[Failure] = field(default_factory=list)
     is_over: bool = False
@@ -98,10 +128,9 @@ class _Passes:
     collected_bytes: int = 0
 
     async def work(self) -> None:
-        while not self.is_over and (entry := next(self.remaining, None)):
-            index, item = entry
+        while not self.is_over and (index := next(self.remaining, None)) is not None:
             self.begun += 1
-            outcome = await self.flow.branch("body", item=item, index=index)
+            outcome = await self.flow.branch("body", **Loop.locals_of(self.config, index))
             if outcome.error:
                 self._count_failure(outcome.error)
             self.is_over |= outcome.status == "stopped"
@@ -110,8 +139,7 @@ class _Passes:
 
     def _count_failure(self, error: Failure) -> None:
         self.failures.append(error)
-        too_many = self.config.max_failures is not None and len(self.failures) > self.config.max_failures
-        if self.config.on_error == "fail" or too_many:
+        if self.config.are_too_many(len(self.failures)):
             self.error = self.error or error
         self.is_over |= self.config.on_error == "break" or self.error is not None
 

@@ -5,13 +5,13 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from temporal_workflows.graph.model import Problem
-from temporal_workflows.nodes.contract import Control, Failed, Failure, Flow, Outcome, Site
+from temporal_workflows.nodes.contract import BuiltInControl, Failed, Failure, Flow, Outcome, Record, Site
 
 # The statuses of a branch that decide the outcome at once.
 _DECISIVE = {"all": ("failed",), "any": ("success",), "race": ("success", "failed"), "all_settled": ()}
 
 
-class Parallel(Control):
+class Parallel(BuiltInControl):
     """Runs its branches together, and stops the rest once the outcome is decided. It gives each one's status."""
 
     kind, title, group = "parallel", "Parallel", "control"
@@ -43,3 +43,18 @@ class Parallel(Control):
         if error and config.mode != "all_settled":
             raise Failed(error, result=statuses)
         return statuses
+
+    @classmethod
+    def passes_due(cls, config: Config, record: Record, label: str) -> int:
+        return 1
+
+    @classmethod
+    def has_succeeded(cls, config: Config, record: Record, result: Any) -> bool:
+        if not isinstance(result, dict) or result.keys() != set(record.branches):
+            return False
+        ended = [status for status in result.values() if status != "stopped"]
+        if any(status != "stopped" and record.passes(label) != [status] for label, status in result.items()):
+            return False
+        if config.mode in ("any", "race"):
+            return "success" in ended
+        return len(ended) == len(result) and (config.mode == "all_settled" or "failed" not in ended)

@@ -6,14 +6,14 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from temporal_workflows.graph.model import Problem
-from temporal_workflows.nodes.contract import Control, Failed, Failure, Flow, Site
+from temporal_workflows.nodes.contract import BuiltInControl, Failed, Failure, Flow, Record, Site
 
 
 class Caught(BaseModel):
     error: Failure
 
 
-class Try(Control):
+class Try(BuiltInControl):
     """Runs `body`, then `catch` if that failed, then `finally` whatever happened, Stop included."""
 
     kind, title, group = "try", "Try", "control"
@@ -43,3 +43,12 @@ class Try(Control):
             return None
         caught = await flow.branch("catch", error=asdict(error))
         return caught.error if config.recover else error
+
+    @classmethod
+    def passes_due(cls, config: Config, record: Record, label: str) -> int:
+        return int(label != "catch" or record.passes("body") == ["failed"])
+
+    @classmethod
+    def has_succeeded(cls, config: Config, record: Record, result: Any) -> bool:
+        recovers = config.recover and record.passes("body") == ["failed"]
+        return record.passes("catch" if recovers else "body") == record.passes("finally") == ["success"]

@@ -26,10 +26,12 @@ def unfinished(past: Past | None) -> str:
 
 
 def after(key: str, past: Past | None) -> str:
-    return f'It follows "{key}", which runs.' if not past or past.status == "success" else unfinished(past)
+    return f'It follows "{key}", which runs.' if not past or past.status in ("success", "skipped") else unfinished(past)
 
 
 def to_ask(past: Past | None) -> str:
+    if past and past.change:
+        return past.change
     return "It guards something that runs." if past and past.status == "success" else unfinished(past)
 
 
@@ -42,6 +44,8 @@ def planned_for(key: str) -> str:
 
 
 def kept(past: Past) -> str:
+    if past.is_kept_anyway:
+        return f"{past.change} It is kept all the same."
     if past.status == "success":
         return "It succeeded."
     return f"{unfinished(past)} The run went on without it."

@@ -12,7 +12,7 @@ from temporal_workflows.graph.scheduler import fires
 from temporal_workflows.graph.shape import Branch
 from temporal_workflows.graph.stored import Graph
 from temporal_workflows.rerun import reasons
-from temporal_workflows.rerun.past import INTO_SUBFLOW, History, Past, tasks_after_failures
+from temporal_workflows.rerun.past import INTO_SUBFLOW, History, Past, work_after_failures
 from temporal_workflows.rerun.steps import Action, Effect, Place, Step, Use
 
 _EITHER = ("success", "failed")
@@ -77,6 +77,8 @@ class _Rule:
             return replace(effect, repeats=upstream, expected="skipped")
         if why := self._why_whole(place, node, past) or (upstream and reasons.after(upstream, past)):
             return self._afresh(place, node, why)
+        if past and past.change and not (past.is_kept_anyway or graph.asks_a_person(node)):
+            return self._afresh(place, node, past.change)
         as_it_was = {key: [place.past[key].status] for key in parents if key in place.past}
         if not past and place.is_settled and _starts(graph, node, as_it_was):
             # It was due, and its branch was stopped first, as the loser of a race is.
@@ -97,7 +99,7 @@ class _Rule:
         if control and control.ends_the_run:
             return Effect([_step(place, node, "run", reasons.ENDS)], acts=not place.is_settled, ends_the_run=True)
         stands = past is not None and path not in self.unsettled and _stands(place, node, past)
-        if graph.asks_a_person(node) and (path in self.asked or not stands):
+        if graph.asks_a_person(node) and (path in self.asked or not stands or (past and past.change)):
             # Asking repeats nothing, unless a "yes" would change how a finished branch ended.
             changes = place.is_settled and past is not None and past.status != "success"
             repeats = graph.nodes[node].key if changes else None
@@ -113,7 +115,7 @@ class _Rule:
         if stands and not inside.acts and (past.subflow or not inside.ends_the_run):
             return _kept(place, node, past, inside)
         key, control = place.graph.nodes[node].key, place.graph.control(node)
-        if past.subflow and tasks_after_failures(past.subflow, "on_failure"):
+        if past.subflow and work_after_failures(past.subflow, "on_failure"):
             self.forced[place.prefixes[-1], node] = reasons.HANDLED_INSIDE
         if control and control.branches_in_order and len({label for label, _ in past.passes}) > 1:
             self.forced[place.prefixes[-1], node] = reasons.IN_ORDER
@@ -136,7 +138,7 @@ class _Rule:
             self.forced.setdefault((place.prefixes[shared], plan), reasons.planned_for(graph.nodes[node].key))
         action: Action = "maybe" if place.unless else "ask" if graph.asks_a_person(node) else "run"
         inside = Effect.of_all(map(self.walk, _new_passes(place, node, Past("skipped"), finished=False)))
-        steps = [_step(place, node, action, why), *inside.steps]
+        steps = [_step(place, node, action, why, past=place.past.get(node)), *inside.steps]
         return Effect(steps, _EITHER, "success", repeats=graph.nodes[node].key, acts=True)
 
 

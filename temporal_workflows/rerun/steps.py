@@ -23,6 +23,11 @@ class Step(NamedTuple):
     past: Past | None = None
 
     @property
+    def may_keep(self) -> bool:
+        """Whether it is up to the user: it succeeded and has changed since, and nothing else makes it run."""
+        return bool(self.past and self.past.may_keep and (self.action == "keep" or self.why == self.past.change))
+
+    @property
     def is_in_subflow(self) -> bool:
         return INTO_SUBFLOW in self.path
 

@@ -7,7 +7,7 @@ from typing import Any
 from temporal_workflows.errors import Invalid
 from temporal_workflows.values.json_values import compact
 from temporal_workflows.values.placeholders import has_placeholder
-from temporal_workflows.values.survey import SurveyVar, coerce_given
+from temporal_workflows.values.survey import SurveyVar, apply_survey, coerce_given
 
 
 def target_faults(survey: Sequence[SurveyVar], targets: Iterable[str], owner: str) -> Iterator[str]:
@@ -36,3 +36,12 @@ def _blank_faults(survey: Sequence[SurveyVar], inputs: Mapping[str, Any]) -> Ite
     for variable in survey:
         if inputs.get(variable.name) == "" and not variable.is_given(""):
             yield f'The value of "{variable.name}" does not fit: it is empty.'
+
+
+def run_inputs(survey: Sequence[SurveyVar], given: Mapping[str, Any]) -> dict[str, Any]:
+    """The inputs of a run that is started with these, defaults included."""
+    declared = [variable.name for variable in survey]
+    if unknown := [name for name in given if name not in declared]:
+        known = f"Its inputs are: {', '.join(declared)}." if declared else "It declares no survey_vars."
+        raise Invalid(f'The workflow has no input "{unknown[0]}". {known}')
+    return apply_survey(survey, given)

@@ -1,8 +1,5 @@
 """Reruns on a real server. Each one is checked against its own preview."""
 
-import json
-import re
-
 import pytest
 
 from tests.nodes.authoring import resave
@@ -13,92 +10,21 @@ from tests.nodes.trees import (
     ends,
     flattened,
     if_,
-    lines,
     loop,
     ok,
     parallel,
     save,
     start,
     step,
-    task,
     try_,
     url_of,
     wait,
 )
-from tests.rest.helpers import browser, new_user, refused
+from tests.recovery.rerunning import gate, refusal, rerun, succeeds_as_previewed
+from tests.rest.helpers import browser, new_user
 from tests.support.client import Run
 from tests.support.git import Repository, script_template
 from tests.support.waiting import eventually
-
-
-class Site:
-    """Tasks that note their names, and fail while that name is broken."""
-
-    def __init__(self, project, directory):
-        self.project, self.directory = project, directory
-
-    def task(self, key, *variables, outputs=None, **inputs):
-        """Its name is its key, then the values of its variables."""
-        name = "-".join([key, *(f"${{{variable}}}" for variable in (*variables, *inputs))])
-        script = f"""for each; do declare "$each"; done; echo "{name}" >> '{self.directory}/log'
-            echo '{json.dumps(outputs or {})}' > "$SEMAPHORE_OUTPUTS_FILE"; test ! -e "{self.directory}/{name}" """
-        survey = [{"name": variable, "required": True} for variable in (*variables, *inputs)]
-        return task(self.project, key, script, survey_vars=survey).having(config={"inputs": inputs})
-
-    def breaks(self, *names):
-        """And mends the rest."""
-        for path in self.directory.iterdir():
-            if path.name != "log":
-                path.unlink()
-        for name in names:
-            (self.directory / name).touch()
-
-    def ran(self):
-        """Since the last time that this was asked."""
-        found = lines(self.directory / "log")
-        (self.directory / "log").write_text("")
-        return found
-
-
-@pytest.fixture
-def site(project, tmp_path):
-    return Site(project, tmp_path)
-
-
-def gate(key="gate", **config):
-    return step(key, "approval", **config)
-
-
-def rerun(run, start_at=None, mode="failed", by=None):
-    body = {"mode": mode, "from": start_at}
-    preview = run.post("/rerun", {**body, "dry_run": True})
-    answer = (by or run).http.post(f"{run.prefix}/rerun", json=body)
-    assert answer.status_code == 201, answer.text
-    again = Run(run.project, answer.json())
-    again.preview = preview
-    return again
-
-
-def succeeds_as_previewed(run, **expected):
-    __tracebackhide__ = True
-    nodes = ends(run, "success", **expected)
-    executions = [each for node in nodes.values() for each in node.get("executions", [])]
-    told = {action: set() for action in ("run", "ask", "maybe", "keep")}
-    for each in run.preview["would_run"] + run.preview["kept"]:
-        told[each["action"]] |= {each["path"]} if ">" not in each["path"] else set()
-    assert {each["path"] for each in executions if "kept_from_run_id" in each} == told["keep"]
-    ran = {each["path"] for each in executions if "kept_from_run_id" not in each}
-    unnumbered = {path: re.sub(r"\[\d+]", "[*]", path) for path in ran}
-    assert told["run"] | told["ask"] <= ran | {*unnumbered.values()}
-    assert all({path, unnumbered[path]} & (told["run"] | told["ask"] | told["maybe"]) for path in ran), ran
-    return nodes
-
-
-def refusal(run, status, **body):
-    """A preview is refused as the rerun is."""
-    answers = [refused(run.request("POST", "/rerun", {**body, "dry_run": dry}), status) for dry in (True, False)]
-    assert answers[0] == answers[1]
-    return answers[0]["error"]
 
 
 def test_a_retry_and_a_rerun_get_the_same_inputs_and_version(project, site):
@@ -205,22 +131,23 @@ def test_what_a_rollback_may_have_undone_is_not_kept(project, site):
     assert site.ran() == ["deploy", "check"]
 
 
-def test_a_clean_up_behind_an_always_edge_is_a_rollback_unless_it_is_handed_nothing(project, site):
+def test_whatever_has_effects_behind_an_always_edge_may_have_undone_the_rest(project, site):
     def failed_before(last):
-        run = start(project, site.task("provision", outputs={"vm": "7"}), site.task("test"), last.when("always"))
+        run = start(project, site.task("build"), site.task("test"), last.when("always"))
         ends(run, "failed")
         return run
 
     site.breaks("test")
-    cleaned, reported = map(failed_before, (site.task("destroy", vm="{{nodes.provision.vm}}"), site.task("say", a="1")))
+    request = step("last", "request", method="DELETE", url=str(project.http.base_url.join("ping")))
+    removed, requested, noted = map(failed_before, (site.task("last"), request, calculation("last", "1")))
     site.breaks()
     site.ran()
-    assert '"destroy" ran after a failure' in refusal(cleaned, 400, mode="failed")
-    succeeds_as_previewed(rerun(cleaned, "provision"))
-    assert site.ran() == ["provision", "test", "destroy-7"]
-    preview = reported.post("/rerun", {"mode": "failed", "dry_run": True})
-    assert [each["key"] for each in preview["kept"]] == ["provision"]
-    assert '"say" ran after a failure' in preview["warnings"][0]
+    for run in (removed, requested):
+        assert '"last" ran after a failure' in refusal(run, 400, mode="failed")
+    succeeds_as_previewed(rerun(removed, "build"))
+    assert site.ran() == ["build", "test", "last"]
+    succeeds_as_previewed(rerun(noted))
+    assert site.ran() == ["test"]
 
 
 def test_a_success_is_not_kept_behind_a_rollback_in_a_subflow_that_keeps_nothing(project, site):

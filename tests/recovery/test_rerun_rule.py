@@ -13,7 +13,7 @@ from temporal_workflows.graph.scheduler import Schedule, fires
 from temporal_workflows.graph.shape import Branch
 from temporal_workflows.graph.stored import Graph
 from temporal_workflows.rerun import rule
-from temporal_workflows.rerun.past import History, Past, tasks_after_failures
+from temporal_workflows.rerun.past import History, Past, work_after_failures
 from temporal_workflows.rerun.rule import choose
 from tests.support.client import graph as written
 
@@ -192,7 +192,7 @@ def test_a_task_that_an_on_failure_edge_started_is_always_found():
             if link.condition == "on_failure" and {link.source, link.destination} <= main.keys()
             if fires("on_failure", main[link.source].status) and graph.nodes[link.destination].kind == "task"
         }
-        assert handlers <= {path for path, _ in tasks_after_failures(history, "on_failure")}
+        assert handlers <= set(work_after_failures(history, "on_failure"))
         found += len(handlers)
     assert found
 

@@ -39,7 +39,7 @@ _TABLE = {
     _from("guest"): """
         GET P P/role P/events P/events/last P/file P/locks P/runs P/users P/users/{user_id} P/bots P/bots/{bot_id}
         GET P/workflows W W/problems W/revisions W/revisions/{revision_id} W/runs
-        GET R R/approvals R/artifacts R/events R/steps R/steps/stream
+        GET R R/approvals R/manifest R/artifacts R/events R/steps R/steps/stream
         GET P/tasks P/tasks/last T T/output T/output/stream T/raw_output
         GET P/templates P/templates/{resource_id} P/templates/{template_id}/schedules
         GET P/templates/{template_id}/tasks P/templates/{template_id}/tasks/last

@@ -6,7 +6,7 @@ import pytest
 
 from activities.runner.workdir import remove
 from tests.support.client import chain
-from tests.support.git import add_repository
+from tests.support.git import Repository, add_repository, script_template
 from tests.support.runner import register
 from tests.support.waiting import eventually
 
@@ -142,3 +142,23 @@ def test_it_launches_nothing_until_the_server_knows_that_it_has_the_job(project,
         remove(path)
     runner.start()
     assert (task.ends()["reason"], launches(tmp_path), runner.task_processes()) == ("lost", 1, [])
+
+
+def test_a_commit_is_looked_up_where_its_task_would_run(project, runner, tmp_path):
+    repository = Repository(tmp_path / "repository", {"run.sh": "true"})
+
+    def approved_deploy(tag):
+        nodes = {
+            "gate": {"kind": "approval"},
+            "deploy": {"template_id": script_template(project, repository.url, runner_tag=tag)},
+        }
+        return project.run(nodes, chain("gate", "deploy"))
+
+    stranded, run, seen = approved_deploy("nowhere"), approved_deploy("edge"), repository.head
+    assert 'No runner with the tag "nowhere"' in stranded.reaches("gate", "waiting")["why"]
+    eventually(lambda: run.get("/approvals"))
+    repository.commit({"run.sh": "false"})
+    run.decide("gate")
+    assert (run.ends()["status"], run.task("deploy").get()["commit_hash"]) == ("success", seen)
+    assert stranded.get("/approvals") == []
+    stranded.stop()

@@ -17,7 +17,7 @@ async def _until_exists(path):
 
 class Echo(Action):
     kind = "echo"
-    idempotent = True
+    idempotent, has_effects = True, False
 
     class Config(BaseModel):
         value: Any = None

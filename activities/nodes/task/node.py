@@ -19,7 +19,7 @@ class Task(BuiltIn):
     """Runs a task template. Its result is the task's outputs."""
 
     kind, title, group = "task", "Task", "core"
-    is_ended_by_store, exchanges_outputs = True, True
+    is_ended_by_store, exchanges_outputs, has_effects = True, True, True
 
     Config = TaskConfig
 

@@ -9,8 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from activities.runner.checks.needs import RepositoryNeeds
-from activities.runner.git.access import git_environment
-from activities.runner.git.commands import Git, GitFailed
+from activities.runner.git.heads import ANSWER_SECONDS, list_heads, what_git_said
 from activities.runner.git.remote import Remote, parse_remote
 from activities.runner.job import Job, JobFailed
 from activities.runner.runner import Runner
@@ -19,9 +18,6 @@ from activities.runner.sources import check_out
 from activities.runner.ssh import known_hosts, known_hosts_in
 from temporal_workflows.findings import Finding
 
-_SECONDS = 20
-_LOG_BYTES = 16 * 1024
-_LONGEST_CAUSE = 500
 _CHECK_ACCESS = "Check its URL, and that its key is the right one and may read it."
 
 
@@ -29,7 +25,7 @@ async def check(runner: Runner, project_id: int, wanted: RepositoryNeeds) -> lis
     found, url = partial(Finding, check="repository", subject=wanted.name), wanted.source.url
     if wanted.fault:
         return [found(status="failed", message=wanted.fault, fix="Set the key's secret.")]
-    job = Job(key="", project_id=project_id, source=wanted.source, deadline=time.time() + _SECONDS)
+    job = Job(key="", project_id=project_id, source=wanted.source, deadline=time.time() + ANSWER_SECONDS)
     try:
         async with runner.trial(job) as session:
             if url.startswith("/"):
@@ -38,43 +34,28 @@ async def check(runner: Runner, project_id: int, wanted: RepositoryNeeds) -> lis
     except (JobFailed, OSError) as error:
         if isinstance(error, JobFailed) and error.reason == "timeout":
             fix = "Check its URL, and any firewall or proxy between the runner and the host."
-            return [found(status="failed", message=f"{url} did not answer within {_SECONDS} seconds.", fix=fix)]
+            return [found(status="failed", message=f"{url} did not answer within {ANSWER_SECONDS} seconds.", fix=fix)]
         return [found(status="failed", message=str(error), fix="Correct the repository's git_url or its key.")]
 
 
 async def _ask_the_host(session: Session, wanted: RepositoryNeeds, trusted: Path) -> list[Finding]:
     found, source = partial(Finding, check="repository", subject=wanted.name), wanted.source
     remote = parse_remote(source.url)
-    env = await git_environment(session, "doctor", remote, source.credential)
-    git = Git(session, "doctor", env, remote.scheme == "file")
-    git.scratch.mkdir(parents=True)
-    refs = {name: [f"refs/heads/{name}", f"refs/tags/{name}"] if name else ["HEAD"] for name in wanted.branches}
-    patterns = [ref for choices in refs.values() for ref in choices]
     before = _host_keys(known_hosts(session))
-    try:
-        listed = (await git.run("list", git.scratch, "ls-remote", "--", source.url, *patterns, failure="-")).split()
-    except GitFailed:
-        listed = None
-    said = session.workdir.read_log(0, _LOG_BYTES).data.decode(errors="replace")
+    listed = await list_heads(session, source, wanted.branches)
+    said = what_git_said(session)
     new_keys = sorted(_host_keys(known_hosts(session)) - before)
     if remote.scheme == "ssh" and "Host key verification failed" in said:
         message = "It was not tried, because its host's key is not the trusted one."
         return [_changed_key(remote, trusted), found(status="failed", message=message, fix="See to the host key.")]
     findings = list(_host_key_findings(remote, new_keys, trusted, reached=listed is not None))
     if listed is None:
-        return [*findings, found(status="failed", message=f"Git cannot read it: {_cause(said)}", fix=_CHECK_ACCESS)]
-    if absent := [name or "HEAD" for name, choices in refs.items() if not set(choices).intersection(listed)]:
+        return [*findings, found(status="failed", message=f"Git cannot read it: {said}", fix=_CHECK_ACCESS)]
+    if absent := [name or "HEAD" for name in wanted.branches if name not in listed]:
         message = f"It can be read, but has no branch or tag {', '.join(absent)}."
         fix = "Push it, or correct git_branch in the repository or its templates."
         return [*findings, found(status="failed", message=message, fix=fix)]
     return [*findings, found(status="ok", message=f"{source.url} can be read.")]
-
-
-def _cause(said: str) -> str:
-    """Git ends with advice that names no cause."""
-    told = said.partition("fatal: Could not read from remote repository")[0] or said
-    lines = [line for line in told.splitlines() if not line.startswith("Warning: Permanently added")]
-    return " ".join(" ".join(lines).split())[-_LONGEST_CAUSE:]
 
 
 def _host_keys(file: Path) -> set[str]:

@@ -14,6 +14,7 @@ from activities.runner import caches
 from activities.runner.checks.examination import examine
 from activities.runner.checks.needs import Needs
 from activities.runner.following import Follower
+from activities.runner.lookups import CommitFinder
 from activities.runner.protocol import Findings, Order, Orders, Poll, Receipt, Station
 from activities.runner.remote.link import Dismissed, Link, Refused
 from activities.runner.remote.reporter import RemoteReporter
@@ -30,6 +31,9 @@ class RemoteRunner:
         self._link, self._station, self._process = link, station, uuid.uuid4().hex
         self._runner, self._outdated = runner, asyncio.Event()
         self._follower = Follower(runner, self._reporter, self._outdated.set)
+        self._finder = CommitFinder(
+            runner, lambda id_, found: link.call(f"/lookups/{id_}", found, Receipt), self._outdated.set
+        )
         self._examining: dict[int, asyncio.Task[None]] = {}
 
     async def run(self, on_ready: Callable[[], None]) -> None:
@@ -47,6 +51,7 @@ class RemoteRunner:
         finally:
             for work in (sweeping, *self._examining.values()):
                 work.cancel()
+            await self._finder.close()
             await self._follower.detach()
 
     def _reporter(self, order: Order) -> RemoteReporter:
@@ -62,6 +67,7 @@ class RemoteRunner:
             following=follower.following,
             held=follower.held(),
             examining=set(self._examining),
+            looking_up=set(self._finder.working),
             is_first=is_first,
         )
         timeout = httpx.Timeout(_ANSWER_SECONDS, read=self._station.contact_seconds + _ANSWER_SECONDS)
@@ -84,6 +90,7 @@ class RemoteRunner:
                 self._runner.expect(order.key)
         self._follower.discard(answer.discard)
         self._follower.take_up(answer.orders)
+        self._finder.take_up(answer.lookups)
         for checkup_id, needs in answer.checkups.items():
             self._examining[checkup_id] = asyncio.create_task(self._examine(checkup_id, needs))
 

@@ -116,6 +116,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/project/{project_id}/workflows/{workflow_id}/runs/{run_id}/manifest": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Manifest
+         * @description All that the run will use: its revisions, commits, resources, variables and the names of its secrets.
+         */
+        get: operations["get_manifest_api_project__project_id__workflows__workflow_id__runs__run_id__manifest_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/project/{project_id}/workflows/{workflow_id}/runs/{run_id}/artifacts": {
         parameters: {
             query?: never;
@@ -1946,7 +1966,7 @@ export interface paths {
         put?: never;
         /**
          * Rerun
-         * @description A new run of the same revision, inputs, commits and version. A preview is refused when the rerun would be.
+         * @description A new run with the same inputs and version. A preview is refused when the rerun would be.
          */
         post: operations["rerun_api_project__project_id__workflows__workflow_id__runs__run_id__rerun_post"];
         delete?: never;
@@ -2819,6 +2839,12 @@ export interface components {
              * @default null
              */
             max_active_runs?: number | null;
+            /**
+             * Allow Direct Start
+             * @description Whoever may run tasks may start it by itself, though it stands behind an approval.
+             * @default false
+             */
+            allow_direct_start?: boolean;
             /** @default null */
             notify?: components["schemas"]["Notify"] | null;
             /**
@@ -3361,6 +3387,106 @@ export interface components {
              * @default
              */
             password?: string;
+        };
+        /**
+         * Manifest
+         * @description A subflow shares the manifest of the run around it.
+         */
+        Manifest: {
+            /**
+             * Revision
+             * @description Of this run's own workflow.
+             */
+            revision: number;
+            /**
+             * Workflows
+             * @description The outermost one, then its subflows.
+             */
+            workflows: components["schemas"]["ManifestWorkflow"][];
+            /** Repositories */
+            repositories: components["schemas"]["ManifestRepository"][];
+            /** Templates */
+            templates: components["schemas"]["ManifestTemplate"][];
+            /** Inventories */
+            inventories: components["schemas"]["ManifestEntry"][];
+            /** Variable Groups */
+            variable_groups: components["schemas"]["ManifestGroup"][];
+            /** Keys */
+            keys: components["schemas"]["ManifestEntry"][];
+            /**
+             * Summary
+             * @description The revisions and commits, as lines of text. What is not fixed comes first.
+             */
+            readonly summary: string[];
+        };
+        /** ManifestEntry */
+        ManifestEntry: {
+            /** Id */
+            id: number;
+            /** Name */
+            name: string;
+        };
+        /** ManifestGroup */
+        ManifestGroup: {
+            /** Id */
+            id: number;
+            /** Name */
+            name: string;
+            /** Variables */
+            variables: {
+                [key: string]: unknown;
+            };
+            /** Env */
+            env: {
+                [key: string]: unknown;
+            };
+            /**
+             * Secrets
+             * @description Their names. Values are read when a task starts.
+             */
+            secrets: string[];
+        };
+        /** ManifestRepository */
+        ManifestRepository: {
+            /** Id */
+            id: number;
+            /** Name */
+            name: string;
+            /** Url */
+            url: string;
+            /**
+             * Branch
+             * @description Empty for the repository's default.
+             */
+            branch: string;
+            /**
+             * Commit
+             * @description Absent until a task or an approval needs it.
+             */
+            commit?: string | null;
+            /**
+             * In Place
+             * @description A folder, which cannot be fixed: a task gets it as it is at that moment.
+             */
+            in_place: boolean;
+        };
+        /** ManifestTemplate */
+        ManifestTemplate: {
+            /** Id */
+            id: number;
+            /** Name */
+            name: string;
+            /** App */
+            app: string;
+        };
+        /** ManifestWorkflow */
+        ManifestWorkflow: {
+            /** Id */
+            id: number;
+            /** Name */
+            name: string;
+            /** Revision */
+            revision: number;
         };
         /** Matcher */
         Matcher: {
@@ -3944,11 +4070,38 @@ export interface components {
              */
             from?: string | null;
             /**
+             * Latest
+             * @description Take the current workflow, resources and commits.
+             * @default false
+             */
+            latest?: boolean;
+            /**
+             * Keep
+             * @description With `latest`: changed nodes to keep all the same, by key or path.
+             * @default []
+             */
+            keep?: string[];
+            /**
+             * Previewed
+             * @description A preview's `digest`. If that is out of date, it is a 409.
+             * @default null
+             */
+            previewed?: string | null;
+            /**
              * Dry Run
              * @description Start nothing, and answer with the preview.
              * @default false
              */
             dry_run?: boolean;
+        };
+        /** RerunChange */
+        RerunChange: {
+            /** Kind */
+            kind: string;
+            /** Name */
+            name: string;
+            /** Message */
+            message: string;
         };
         /** RerunPreview */
         RerunPreview: {
@@ -3963,8 +4116,23 @@ export interface components {
             would_run: components["schemas"]["RerunStep"][];
             /** Kept */
             kept: components["schemas"]["RerunStep"][];
+            /**
+             * Changes
+             * @description What has changed since the run. Only `latest` takes these.
+             */
+            changes: components["schemas"]["RerunChange"][];
             /** Warnings */
             warnings: string[];
+            /**
+             * Revision
+             * @description The one that the rerun would have.
+             */
+            revision: number;
+            /**
+             * Digest
+             * @description Send it as `previewed`, to start only what this preview shows.
+             */
+            digest: string;
         };
         /** RerunStep */
         RerunStep: {
@@ -3983,6 +4151,11 @@ export interface components {
             action: "run" | "ask" | "maybe" | "keep";
             /** Why */
             why: string;
+            /**
+             * May Keep
+             * @description It succeeded and has changed since. Name it in `keep` to keep it all the same.
+             */
+            may_keep: boolean;
         };
         /** RestoredProject */
         RestoredProject: {
@@ -4136,6 +4309,8 @@ export interface components {
             revision_id: number;
             /** Revision */
             revision: number;
+            /** @description All that it will use. Not with `brief`. */
+            manifest?: components["schemas"]["Manifest"] | null;
             /** Nodes */
             nodes: components["schemas"]["RunNode"][];
             /** Edges */
@@ -4872,6 +5047,18 @@ export interface components {
              */
             workflow_only?: boolean;
             /**
+             * Allow Direct Start
+             * @description Whoever may run tasks may start it by itself, though it stands behind an approval.
+             * @default false
+             */
+            allow_direct_start?: boolean;
+            /**
+             * Allow Undeclared Variables
+             * @description Whoever may run tasks may give it variables that are not in `survey_vars`.
+             * @default false
+             */
+            allow_undeclared_variables?: boolean;
+            /**
              * Unisolated
              * @description Its tasks run outside the isolation. Only an admin may set it.
              * @default false
@@ -4958,6 +5145,12 @@ export interface components {
             sync?: boolean;
             /** Max Active Runs */
             max_active_runs?: number | null;
+            /**
+             * Allow Direct Start
+             * @description Whoever may run tasks may start it by itself, though it stands behind an approval.
+             * @default false
+             */
+            allow_direct_start?: boolean;
             notify?: components["schemas"]["Notify"] | null;
             /**
              * Nodes
@@ -5124,6 +5317,12 @@ export interface components {
             environment?: {
                 [key: string]: unknown;
             };
+            /**
+             * Revision
+             * @description The one that you have seen. Any other gives 409.
+             * @default null
+             */
+            revision?: number | null;
         };
         /** StateMove */
         StateMove: {
@@ -5672,6 +5871,18 @@ export interface components {
              */
             workflow_only?: boolean;
             /**
+             * Allow Direct Start
+             * @description Whoever may run tasks may start it by itself, though it stands behind an approval.
+             * @default false
+             */
+            allow_direct_start?: boolean;
+            /**
+             * Allow Undeclared Variables
+             * @description Whoever may run tasks may give it variables that are not in `survey_vars`.
+             * @default false
+             */
+            allow_undeclared_variables?: boolean;
+            /**
              * Unisolated
              * @description Its tasks run outside the isolation. Only an admin may set it.
              * @default false
@@ -5963,6 +6174,7 @@ export interface components {
             environment: {
                 [key: string]: unknown;
             };
+            manifest: components["schemas"]["Manifest"];
             /**
              * Deadline
              * @description When it is rejected if nobody has decided.
@@ -5998,6 +6210,12 @@ export interface components {
              * @default null
              */
             max_active_runs?: number | null;
+            /**
+             * Allow Direct Start
+             * @description Whoever may run tasks may start it by itself, though it stands behind an approval.
+             * @default false
+             */
+            allow_direct_start?: boolean;
             /** @default null */
             notify?: components["schemas"]["Notify"] | null;
             /**
@@ -6360,6 +6578,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Ballot"][];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Refusal"];
+                };
+            };
+        };
+    };
+    get_manifest_api_project__project_id__workflows__workflow_id__runs__run_id__manifest_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+                workflow_id: number;
+                run_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Manifest"];
                 };
             };
             /** @description Refused */
