@@ -8,6 +8,7 @@ A task outlives a restart, so what it is kept from must be known beforehand. A s
 import fcntl
 import logging
 import os
+import re
 import select
 import socket
 import struct
@@ -27,6 +28,7 @@ LOOPBACK = "127.0.0.1"
 INTERNAL_PORTS = range(17300, 17500)
 """Enough for 40 servers on a machine. IANA has assigned none of them, and no system picks one by itself."""
 
+_KERNEL = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
 _RECEIVE, _SEND, _CARRY_ON = 0xC0502100, 0xC0182101, 1
 _REQUEST = struct.Struct("QI20x2Q32x")
 """A call's id, its thread, and its first two arguments."""
@@ -49,7 +51,7 @@ class PortAssigner:
 
     def attach(self) -> None:
         """The child calls this before it starts the server."""
-        if seccomp.IS_SUPPORTED:
+        if seccomp.IS_SUPPORTED and _KERNEL >= (5, 8):  # An older one cannot resume the call, or report the end.
             with suppress(OSError):
                 ignore_setuid()
                 calls = seccomp.install([seccomp.Rule("bind", seccomp.NOTIFY)], listen=True)

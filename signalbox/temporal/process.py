@@ -105,7 +105,8 @@ class DevServer:
                 *self._arguments(),
                 cwd=self.files.directory,
                 # None of the user's TEMPORAL_* variables, proxies or files under their home reach it.
-                env={"HOME": str(self.files.directory), "PATH": os.environ.get("PATH", os.defpath)},
+                # Without USER it does not start under an id that has no account, as in many containers.
+                env={"HOME": str(self.files.directory), "PATH": os.environ.get("PATH", os.defpath), "USER": "temporal"},
                 stdin=DEVNULL,
                 stdout=log,
                 stderr=STDOUT,

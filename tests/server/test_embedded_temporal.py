@@ -127,7 +127,7 @@ async def test_it_serves_on_loopback_whatever_the_user_has_configured(site, tmp_
         assert address == f"127.0.0.1:{site.port}"
         assert eventually(lambda: httpx.get(f"http://127.0.0.1:{site.ui_port}/api/v1/namespaces/ops").is_success)
         assert {each.laddr.ip for each in server.net_connections()} == {"127.0.0.1"}
-        assert not [name for name in server.environ() if name.startswith("TEMPORAL")]
+        assert server.environ().keys() == {"HOME", "PATH", "USER"}
     assert is_dead(server)
 
 
