@@ -158,9 +158,9 @@ def test_a_token_opens_nothing_else_and_can_be_replaced_and_revoked(server, admi
     refused(admin.request("POST", "/runner/poll", {}), 401)
     refused(station.http.post("/poll", headers={protocol.VERSION_HEADER: "0"}), 409, "version 0 of the protocol")
     refused(admin.request("DELETE", f"/stations/{station.facts['name']}"), 400, "still in contact")
-    namesake = {name: value for name, value in registration.items() if name != "token"}
-    refused(admin.request("POST", "/runners", namesake), 400, "already")
-    refused(admin.request("PUT", path, {**registration, "project_ids": [2**31 - 1]}), 400, "no project")
+    fields = {name: value for name, value in registration.items() if name != "token"}
+    refused(admin.request("POST", "/runners", fields), 400, "already")
+    refused(admin.request("PUT", path, {**fields, "project_ids": [2**31 - 1]}), 400, "no project")
 
     token = admin.post(f"{path}/token")["token"]
     for response in (station.poll(), *(station.report(task, *report) for report in REPORTS.items())):
