@@ -32,7 +32,7 @@ export const nameOf = (node?: Step) => node?.title || node?.key || "";
 export const findNode = (draft: Part, id?: number | null) => draft.nodes.find((node) => node.id === id);
 
 export function draftOf(workflow: Schemas["ShownWorkflow"]): Draft {
-  const { name, description, start_version, survey_vars, sync, max_active_runs, notify } = workflow;
+  const { name, description, start_version, survey_vars, sync, max_active_runs, notify, allow_direct_start } = workflow;
   const nodes = (workflow.nodes ?? []).map(
     ({ workflow_template_id: _, ...node }) => ({ kind: "task", position_x: 0, position_y: 0, ...node }) as Step,
   );
@@ -40,7 +40,8 @@ export function draftOf(workflow: Schemas["ShownWorkflow"]): Draft {
     ...edge,
     id: index + 1,
   }));
-  const draft = { name, description, start_version, survey_vars, sync, max_active_runs, notify, nodes, edges };
+  const settings = { name, description, start_version, survey_vars, sync, max_active_runs, notify, allow_direct_start };
+  const draft = { ...settings, nodes, edges };
   return hasPositions(nodes) ? draft : tidy(draft);
 }
 

@@ -40,6 +40,12 @@ export function SettingsPanel({ onClose }: { onClose: () => void }) {
             checked={draft.sync ?? false}
             onChange={(event) => set({ sync: event.target.checked })}
           />
+          <Checkbox
+            label="Allow a direct start"
+            description="Anyone who may run tasks can start it by itself, even if it is a subflow behind an approval."
+            checked={draft.allow_direct_start ?? false}
+            onChange={(event) => set({ allow_direct_start: event.target.checked || undefined })}
+          />
           <NotifySetting value={draft.notify} onChange={(notify) => set({ notify })} />
         </Stack>
         <Section title="Inputs" open>

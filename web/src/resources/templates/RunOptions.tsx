@@ -47,6 +47,16 @@ export function Overrides({ form }: { form: Form<Draft> }) {
               </>
             )}
           </SimpleGrid>
+          <Checkbox
+            label="Allow a direct start"
+            description="Anyone who may run tasks can start it by itself, even if a workflow has it behind an approval."
+            {...form.flag("allow_direct_start")}
+          />
+          <Checkbox
+            label="Allow undeclared variables"
+            description="Anyone who may run tasks can set any variable, also one that changes where or what it runs."
+            {...form.flag("allow_undeclared_variables")}
+          />
         </>
       )}
     </Section>
