@@ -64,6 +64,24 @@ def test_a_branch_a_tag_a_commit_and_the_default(project, repository):
     assert 'no branch or tag "main"' in log_of(project, template, "error", git_branch="main")
 
 
+def test_full_refs_and_a_tags_own_hash(project, repository):
+    repository.git("tag", "--annotate", "--message=Release", "same")
+    repository.git("update-ref", "refs/pull/1/head", repository.commit({"version": "proposed"}))
+    repository.git("reset", "--hard", "HEAD~")
+    repository.commit({"version": "two"})
+    repository.git("branch", "same")
+    template = script_template(project, repository.url)
+    for name, shown in {
+        "same": "has two on heads/same",
+        "refs/heads/same": "has two on heads/same",
+        "refs/tags/same": "has one on HEAD",
+        "refs/pull/1/head": "has proposed on HEAD",
+    }.items():
+        assert shown in log_of(project, template, git_branch=name)
+    assert "has one" in log_of(project, template, commit_hash=repository.git("rev-parse", "refs/tags/same"))
+    assert 'no branch or tag "refs/tags/main"' in log_of(project, template, "error", git_branch="refs/tags/main")
+
+
 def test_a_commit_on_no_branch(project, repository):
     commit = repository.commit({"version": "proposed"})
     repository.git("update-ref", "refs/pull/1/head", commit)

@@ -27,14 +27,14 @@ _ENV = {
 
 class Repository:
     def __init__(self, path, files=None, *init_options):
-        self.path, self.url = path, f"file://{path}"
+        self.path, self.url, self.env = path, f"file://{path}", dict(_ENV)
         path.mkdir(parents=True, exist_ok=True)
         self.git("init", "--initial-branch=main", *init_options)
         if files:
             self.commit(files)
 
     def git(self, *arguments):
-        done = subprocess.run(["git", *arguments], cwd=self.path, env=_ENV, capture_output=True, text=True)
+        done = subprocess.run(["git", *arguments], cwd=self.path, env=self.env, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 

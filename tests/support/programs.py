@@ -10,6 +10,7 @@ PINS = {
     "docker-compose": "5.5.1",
     "git-lfs": "3.7.1",
     "gitea": "1.25.5",
+    "moto": "5.1.22",
     "opentofu": "1.11.5",
     "terraform": "1.15.5",
     "terraform-provider-aws": "6.46.0",

@@ -5,9 +5,10 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from activities.runner.git import clone_files
+from activities.runner.git import clone_files, lfs
 from activities.runner.git.commands import Git, GitFailed
 from activities.runner.git.mirror import Mirror
+from activities.runner.git.refs import BRANCHES, TAGS
 from activities.runner.git.submodules import check_out_submodules
 from activities.runner.job import JobFailed, Source, reporting
 
@@ -36,11 +37,15 @@ class Checkout:
             commit = await self._obtain(wanted) if wanted else await self._head_for_the_run()
         try:
             await self._write_files(commit)
-        except GitFailed:
-            # The fault may be a damaged object, which would fail every later task too.
-            await asyncio.to_thread(self._mirror.discard, self._git.scratch)
-            raise
-        await check_out_submodules(self._git, self._root)
+        except GitFailed as failed:
+            if not (cause := lfs.failure(self._session)):
+                # The fault may be a damaged object, which would fail every later task too.
+                await asyncio.to_thread(self._mirror.discard, self._git.scratch)
+            raise cause or failed from None
+        try:
+            await check_out_submodules(self._git, self._root)
+        except GitFailed as failed:
+            raise lfs.failure(self._session) or failed from None
         return commit
 
     async def _begin(self) -> str | None:
@@ -87,7 +92,7 @@ class Checkout:
     async def _head_for_the_run(self) -> Commit:
         step = self._git.step_name("branch")
         if not self._session.recall(step):
-            self._session.remember(step, target=self._branch_target())
+            self._session.remember(step, target=await self._branch_target())
         head = await self._look_up("head", self._git_directory, self._session.recall(step)["target"], peel=True)
         if head is None:
             raise JobFailed(f'"{self._source.branch or "HEAD"}" does not name a commit of the repository.')
@@ -95,14 +100,19 @@ class Checkout:
             pinned = await self._session.reporter.pin_commit(self._source, head.hash)
         return head if pinned == head.hash else await self._obtain(pinned)
 
-    def _branch_target(self) -> str:
+    async def _branch_target(self) -> str:
         refs, name = clone_files.read_refs(self._git_directory), self._source.branch
-        if name and (target := refs.branches.get(name) or refs.tags.get(name)):
-            return target
+        if ref := refs.find(name):
+            return refs.targets[ref]
+        if name.startswith("refs/") and not name.startswith((BRANCHES, TAGS)):
+            # Such as a pull request's, which a clone leaves out.
+            fetch = "fetch", "--quiet", "--", "origin", name
+            await self._git.run("fetch-ref", self._root, *fetch, failure=f'Could not fetch "{name}".')
+            return "FETCH_HEAD"
         if name:
             raise JobFailed(f'The repository has no branch or tag "{name}".')
-        if refs.head in refs.branches or _FULL_HASH.fullmatch(refs.head):
-            return refs.branches.get(refs.head, refs.head)
+        if refs.head in refs.targets or _FULL_HASH.fullmatch(refs.head):
+            return refs.targets.get(refs.head, refs.head)
         raise JobFailed("The repository has no default branch. Name a branch, or push one if it is empty.")
 
     async def _obtain(self, wanted: str) -> Commit:
@@ -116,18 +126,22 @@ class Checkout:
         return commit
 
     async def _look_up(self, step: str, git_directory: Path, target: str, *, peel: bool = False) -> Commit | None:
-        """Without `peel`, the answer must be that very commit, and not that of a tag with such a name."""
+        """Without `peel`, a short hash must be that of the commit itself, and not the name of a tag.
+
+        A full hash may be an annotated tag's, as in the webhook of its push.
+        """
         show = ["rev-list", "--ignore-missing", "--no-walk", "--format=%s", "--end-of-options", target, "--"]
         shown = await self._git.run(step, self._git.scratch, f"--git-dir={git_directory}", *show, failure=None)
         found, _, message = shown.removeprefix("commit ").partition("\n")
-        is_it = found and (peel or found.startswith(target))
+        is_it = found and (peel or found.startswith(target) or len(found) == len(target))
         return Commit(found, message.strip()[:_LONGEST_MESSAGE]) if is_it else None
 
     async def _write_files(self, commit: Commit) -> None:
         refs = clone_files.read_refs(self._git_directory)
-        branch = self._source.branch or refs.head
-        where = ["-B", branch] if branch in refs.branches else ["--detach"]
-        if branch in refs.branches and branch != refs.head:
+        ref = refs.find(self._source.branch or refs.head) or ""
+        branch = ref.removeprefix(BRANCHES) if ref.startswith(BRANCHES) else None
+        where = ["-B", branch] if branch else ["--detach"]
+        if branch and ref != refs.head:
             clone_files.track(self._git_directory, branch)
         await self._git.run(
             "checkout",

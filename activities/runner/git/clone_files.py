@@ -1,26 +1,20 @@
 """The files in a fresh clone's `.git`. Using them directly saves every task several processes."""
 
-from dataclasses import dataclass
+import re
 from pathlib import Path
 
-
-@dataclass(frozen=True)
-class Refs:
-    head: str
-    """The default branch's name, or a commit if the remote's HEAD is detached."""
-    branches: dict[str, str]
-    tags: dict[str, str]
+from activities.runner.git.refs import BRANCHES, TAGS, Refs
 
 
 def read_refs(git_directory: Path) -> Refs:
-    """A clone packs all the refs that it got."""
-    pairs = [line.partition(" ") for line in _read(git_directory / "packed-refs").split("\n")]
-
-    def under(prefix: str) -> dict[str, str]:
-        return {name.removeprefix(prefix): target for target, _, name in pairs if name.startswith(prefix)}
-
-    head = _read(git_directory / "HEAD").strip().removeprefix("ref: refs/heads/")
-    return Refs(head, under("refs/remotes/origin/"), under("refs/tags/"))
+    """The remote's. A clone packs all the refs that it got."""
+    pairs = (line.partition(" ") for line in _read(git_directory / "packed-refs").split("\n"))
+    targets = {
+        re.sub("^refs/remotes/origin/", BRANCHES, name): target
+        for target, _, name in pairs
+        if name.startswith(("refs/remotes/origin/", TAGS))
+    }
+    return Refs(_read(git_directory / "HEAD").strip().removeprefix("ref: "), targets)
 
 
 def take_borrowed_objects(git_directory: Path, lender: Path) -> None:

@@ -77,10 +77,8 @@ async def _install_afresh(session: Session, commands: Commands, config: Config, 
     fresh = session.workdir.path / "galaxy"
     fresh.mkdir(exist_ok=True)
     env = config.env | search_paths(config, fresh)
-    # A private role usually lies on the same git server as the playbook.
-    key = await commands.identity("galaxy", session.job.source.credential if session.job.source else None)
     for number, path in enumerate(files):
-        await commands.run(f"galaxy-{number}", ["ansible-galaxy", "install", "-r", str(path)], config.cwd, env, key)
+        await commands.run(f"galaxy-{number}", ["ansible-galaxy", "install", "-r", str(path)], config.cwd, env, "")
     return fresh
 
 
