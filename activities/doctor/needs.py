@@ -39,7 +39,7 @@ def _of_template(project: LiveProject, template: Template) -> TemplateNeeds:
 
 def _of_repository(tx: Tx, project_id: int, row: Row, templates: list[Template]) -> RepositoryNeeds:
     repository = Repository.model_validate(row.spec)
-    source = Source(repository_id=row.id, url=repository.git_url, branch=repository.git_branch)
+    source = Source(repository_id=row.id, url=repository.runner_url, branch=repository.git_branch)
     others = (template.git_branch for template in templates if template.repository_id == row.id)
     needs = RepositoryNeeds(name=row.name, source=source, branches=sorted({source.branch, *filter(None, others)}))
     try:

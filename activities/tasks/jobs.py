@@ -61,9 +61,10 @@ def _source_of(
     tx: Tx, project_id: int, snapshot: Snapshot, repository_id: int, branch: str, commit: str | None = None
 ) -> Source:
     repository: Repository = snapshot.find(Repository.kind, repository_id)
+    repository.check_choice(branch, commit)
     credential = credential_of(tx, project_id, repository.ssh_key_id)
     return Source(
-        repository_id=repository_id, url=repository.git_url, branch=branch, commit=commit, credential=credential
+        repository_id=repository_id, url=repository.runner_url, branch=branch, commit=commit, credential=credential
     )
 
 

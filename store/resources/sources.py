@@ -1,6 +1,8 @@
 """Where a task's code and hosts come from."""
 
+import os
 import re
+from pathlib import PurePosixPath
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, model_validator
@@ -29,13 +31,43 @@ class Repository(Resource):
     kind = "repository"
 
     name: Name
-    git_url: Annotated[Line, AfterValidator(_git_url), Field(description="A path is a folder, used in place.")]
+    git_url: Annotated[
+        Line,
+        AfterValidator(_git_url),
+        Field(description="A path is a bare repository, or else a folder used in place."),
+    ]
     git_branch: GitBranch = ""
     ssh_key_id: KeyId = None
 
     @property
     def is_folder(self) -> bool:
-        return self.git_url.startswith("/")
+        """Whether it is used in place, and so has no commit. The server decides, as a manifest must know beforehand.
+
+        Only its name tells of a path that is on another machine.
+        """
+        if not (path := self.git_url).startswith("/"):
+            return False
+        if not os.path.isdir(path):
+            return not path.rstrip("/").endswith(".git")
+        return not (os.path.isfile(f"{path}/HEAD") and os.path.isdir(f"{path}/objects"))
+
+    @property
+    def runner_url(self) -> str:
+        """To a runner, every path is a folder."""
+        is_bare = self.git_url.startswith("/") and not self.is_folder
+        return PurePosixPath(self.git_url).as_uri() if is_bare else self.git_url
+
+    def check_choice(self, branch: str | None, commit: str | None = None) -> None:
+        """Its own `git_branch` is no choice: Semaphore's clients send one with every repository, and echo it."""
+        if commit or branch not in (None, "", self.git_branch):
+            self.refuse_if_folder("commit_hash" if commit else "git_branch")
+
+    def refuse_if_folder(self, field: str) -> None:
+        if self.is_folder:
+            raise Invalid(
+                f'"{field}" cannot be set: the repository "{self.name}" is a folder, which is used as it is. '
+                f"To check out a commit of it, change its URL to file://{self.git_url}."
+            )
 
     def check(self, project: Project) -> None:
         """GitHub takes a token in place of the username."""

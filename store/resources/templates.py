@@ -190,6 +190,7 @@ class Template(Resource):
 
     def check(self, project: Project) -> None:
         self.check_arguments(self.arguments)
+        self.check_checkout(project, None)
         if self.inventory_id:
             self.check_inventory(project.find("inventory", self.inventory_id))
 
@@ -204,6 +205,10 @@ class Template(Resource):
     def check_arguments(self, arguments: str | None) -> None:
         if not self.is_terraform and set(json_arguments(arguments)) - {"default"}:
             raise Invalid(f'"arguments" of a {self.app} template must be a JSON array: it has no stages.')
+
+    def check_checkout(self, project: Project, branch: str | None, commit: str | None = None) -> None:
+        if repository := project.find("repository", self.repository_id or 0):
+            repository.check_choice(branch or self.git_branch, commit)
 
     def check_params(self, params: AppParams) -> None:
         """A dry run or a plan that the app would ignore would be a real run."""

@@ -90,6 +90,7 @@ def start(
     for override, flag in () if may_override else forbidden_overrides(project, template, request):
         raise Invalid(f'The template "{template.name}" does not allow a task to set "{override}": {flag} is off.')
     template.check_arguments(request.arguments)
+    template.check_checkout(project, request.git_branch, request.commit_hash)
     roots = [(Template.kind, template_id)]
     if request.inventory_id:
         if (inventory := project.find("inventory", request.inventory_id)) is None:

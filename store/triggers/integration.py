@@ -96,6 +96,13 @@ class Integration(Trigger):
         if self.active and key and key.type not in ("string", "login_password"):
             raise Invalid(f'The key "{key.name}" must be of type "string" or "login_password" to guard a webhook.')
 
+    def _check_template(self, project: Project, template: Template) -> None:
+        super()._check_template(project, template)
+        repository = project.find("repository", template.repository_id or 0)
+        for value in self.extract_values:
+            if repository and value.variable_type == "task" and value.variable in ("git_branch", "commit_hash"):
+                repository.refuse_if_folder(value.variable)
+
     def check_values(self, target: Target) -> None:
         for value in self.extract_values:
             if value.variable_type == "environment":

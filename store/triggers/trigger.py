@@ -68,6 +68,7 @@ class Trigger(Resource):
         if template.workflow_only:
             raise Invalid(f'The template "{template.name}" is workflow_only, so a {self.called} cannot start it.')
         template.check_arguments(self.task_params.arguments)
+        template.check_checkout(project, self.task_params.git_branch)
         template.check_params(self.task_params.params or AppParams())
         if self.task_params.inventory_id:
             template.check_inventory(project.find("inventory", self.task_params.inventory_id))

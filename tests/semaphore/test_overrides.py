@@ -33,8 +33,8 @@ def hosts(project):
 
 @pytest.fixture
 def template_of(project, hosts, tmp_path):
-    """Its folder does not exist, so a task that is accepted ends at once."""
-    repository = project.post("/repositories", {"name": "r", "git_url": str(tmp_path / "none"), "git_branch": "main"})
+    """Its repository does not exist, so a task that is accepted ends at once."""
+    repository = project.post("/repositories", {"name": "r", "git_url": f"file://{tmp_path}/no", "git_branch": "main"})
 
     def make(app, flags=(), **options):
         own = {flag: True for flag in flags if flag.endswith("_in_task")}

@@ -51,6 +51,7 @@ def _check_params(template: Template, params: TaskParams, site: Site) -> None:
     check_variable_names(variables)
     check_variable_sizes(template, variables)
     template.check_arguments(params.arguments)
+    template.check_checkout(site.project, params.git_branch)
     template.check_params(params.params or AppParams())
     if params.inventory_id:
         template.check_inventory(site.project.find("inventory", params.inventory_id))

@@ -29,6 +29,9 @@ async def check(runner: Runner, project_id: int, wanted: RepositoryNeeds) -> lis
     try:
         async with runner.trial(job) as session:
             if url.startswith("/"):
+                if others := sorted(set(wanted.branches) - {wanted.source.branch}):
+                    message = f"It is a folder, used in place, but a template asks for the branch {others[0]}."
+                    return [found(status="failed", message=message, fix=f"Clear that, or use the URL file://{url}.")]
                 return [found(status="ok", message=f"The folder {await check_out(session, wanted.source)} is there.")]
             return await _ask_the_host(session, wanted, known_hosts_in(runner.directory, project_id))
     except (JobFailed, OSError) as error:

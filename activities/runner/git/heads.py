@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from activities.runner.git.access import git_environment
 from activities.runner.git.commands import Git, GitFailed
+from activities.runner.git.refs import candidates
 from activities.runner.git.remote import parse_remote
 from activities.runner.job import Source
 from activities.runner.session import Session
@@ -33,7 +34,7 @@ async def list_heads(session: Session, source: Source, branches: Iterable[str]) 
 
 def _refs(name: str) -> list[str]:
     """Best first. `^{}` is the commit of an annotated tag."""
-    return [f"refs/heads/{name}", f"refs/tags/{name}^{{}}", f"refs/tags/{name}"] if name else ["HEAD"]
+    return [f"{ref}{peeled}" for ref in candidates(name) for peeled in ("^{}", "")] if name else ["HEAD"]
 
 
 def what_git_said(session: Session) -> str:

@@ -4041,7 +4041,7 @@ export interface components {
             name: string;
             /**
              * Git Url
-             * @description A path is a folder, used in place.
+             * @description A path is a bare repository, or else a folder used in place.
              */
             git_url: string;
             /**
@@ -4877,7 +4877,7 @@ export interface components {
             name: string;
             /**
              * Git Url
-             * @description A path is a folder, used in place.
+             * @description A path is a bare repository, or else a folder used in place.
              */
             git_url: string;
             /**

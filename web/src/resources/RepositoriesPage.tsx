@@ -40,7 +40,7 @@ function Fields({ form }: { form: Form<Repository> }) {
       <NameInput {...form.text("name")} />
       <TextInput
         label="URL or folder"
-        description="A git URL, or the absolute path of a folder on the runner, which is used in place."
+        description="A git URL, or the absolute path of a bare repository or a folder. A folder is used in place."
         placeholder="git@example.com:ops/playbooks.git"
         required
         {...form.text("git_url")}
