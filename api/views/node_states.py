@@ -16,6 +16,9 @@ from temporal_workflows.graph.stored import Graph
 from temporal_workflows.nodes.contract import Reason
 
 NodeStatus = Literal["pending", "running", "waiting", "success", "failed", "skipped", "stopped"]
+ApprovalStatus = Annotated[
+    Literal["pending", "approved", "rejected"] | None, Field(description="Absent until its approval has opened.")
+]
 KeptFrom = Annotated[int | None, Field(description="A rerun kept it, and this is the run in which it happened.")]
 
 _NEVER_RUNS = Standing("skipped", "A node of this kind never runs.")
@@ -38,6 +41,7 @@ class NodeState(Shown):
     attempt: int | None = None
     task_id: int | None = None
     task_status: TaskStatus | None = None
+    approval_status: ApprovalStatus = None
     kept_from_run_id: KeptFrom = None
 
 

@@ -13,7 +13,15 @@ from api.site import Site
 from api.views import runs as run_views
 from api.views import tasks, workflows
 from api.views.base import Shown
-from api.views.node_states import ExecutionState, KeptFrom, NodeStatus, node_standings, node_state, shown_fields
+from api.views.node_states import (
+    ApprovalStatus,
+    ExecutionState,
+    KeptFrom,
+    NodeStatus,
+    node_standings,
+    node_state,
+    shown_fields,
+)
 from store.authority.manifest import Manifest, manifest_of
 from store.resources import revisions
 from store.runs import approvals, attempts, runs
@@ -54,6 +62,7 @@ class RunNode(Shown):
     why: str | None = Field(default=None, description="Why it was skipped, or what it waits for.")
     result: _Value = None
     kept_from_run_id: KeptFrom = None
+    approval_status: ApprovalStatus = None
     task: tasks.Task | None = None
     approval: run_views.Approval | None = None
     delay: Delay | None = None

@@ -1,12 +1,11 @@
 """The executions of a run and its subflows, as a flat list."""
 
 from datetime import datetime
-from typing import Literal
 
 from pydantic import Field
 
 from api.views.base import Shown
-from api.views.node_states import KeptFrom, NodeStatus, shown_fields
+from api.views.node_states import ApprovalStatus, KeptFrom, NodeStatus, shown_fields
 from store.runs import steps
 from store.tasks.statuses import TaskStatus
 from temporal_workflows.nodes.contract import Reason
@@ -31,7 +30,7 @@ class Step(Shown):
     task_status: TaskStatus | None = None
     log_size: int | None = None
     approval_id: int | None = None
-    approval_status: Literal["pending", "approved", "rejected"] | None = None
+    approval_status: ApprovalStatus = None
 
 
 def step(found: steps.Step) -> Step:

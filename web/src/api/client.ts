@@ -23,6 +23,8 @@ export class Refusal extends Error {
     message: string,
     readonly status: number,
     readonly problems: Schemas["Problem"][] = [],
+    /** The answer's other fields, such as `needs_latest`. */
+    readonly details: Record<string, unknown> = {},
   ) {
     super(message);
   }
@@ -42,5 +44,5 @@ export async function ask<Data>(call: Promise<Answer<Data>>): Promise<Data> {
   if (response.ok) return data as Data;
   const refusal = error as { error?: string; problems?: Schemas["Problem"][] } | undefined;
   const message = refusal?.error ?? `The server answered with status ${response.status}.`;
-  throw new Refusal(message, response.status, refusal?.problems);
+  throw new Refusal(message, response.status, refusal?.problems, refusal);
 }

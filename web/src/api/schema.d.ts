@@ -4340,6 +4340,11 @@ export interface components {
              * @description A rerun kept it, and this is the run in which it happened.
              */
             kept_from_run_id?: number | null;
+            /**
+             * Approval Status
+             * @description Absent until its approval has opened.
+             */
+            approval_status?: ("pending" | "approved" | "rejected") | null;
             task?: components["schemas"]["Task"] | null;
             approval?: components["schemas"]["Approval"] | null;
             delay?: components["schemas"]["Delay"] | null;
@@ -5433,7 +5438,10 @@ export interface components {
             log_size?: number | null;
             /** Approval Id */
             approval_id?: number | null;
-            /** Approval Status */
+            /**
+             * Approval Status
+             * @description Absent until its approval has opened.
+             */
             approval_status?: ("pending" | "approved" | "rejected") | null;
         };
         /** Stop */

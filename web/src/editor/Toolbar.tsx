@@ -113,7 +113,12 @@ export function Toolbar({ history, onTravel, saving, sheet, onOpen }: Props) {
         )}
         {stored && (
           <span title={isDirty ? "Save first: a run uses the saved workflow" : undefined}>
-            <RunButton workflow={{ ...stored.draft, id: stored.id }} size="xs" variant="default" disabled={isDirty} />
+            <RunButton
+              workflow={{ ...stored.draft, id: stored.id, revision: stored.revision }}
+              size="xs"
+              variant="default"
+              disabled={isDirty}
+            />
           </span>
         )}
         {may.manageResources && (

@@ -1,4 +1,4 @@
-import { Anchor, Badge, Code, Divider, Fieldset, Group, Paper, Stack, Text, Title } from "@mantine/core";
+import { Anchor, Badge, Divider, Fieldset, Group, Paper, Stack, Text, Title } from "@mantine/core";
 import { IconClock } from "@tabler/icons-react";
 import { useState } from "react";
 import { Link } from "react-router";
@@ -6,6 +6,7 @@ import type { Schemas } from "../api/client";
 import { Status } from "../common/Status";
 import { Ago, formatSeconds, useNow } from "../common/time";
 import { Decision } from "../run/Decision";
+import { VariableChips } from "../run/VariableChips";
 import { runUrl } from "../workflows/runUrl";
 
 function Deadline({ time }: { time: string }) {
@@ -16,19 +17,6 @@ function Deadline({ time }: { time: string }) {
         {seconds > 0 ? `Times out in ${formatSeconds(seconds)}` : "Timed out"}
       </time>
     </Badge>
-  );
-}
-
-function Inputs({ values }: { values: Record<string, unknown> }) {
-  const entries = Object.entries(values);
-  if (!entries.length) return null;
-  return (
-    <Group gap={6} mt={6} role="group" aria-label="Inputs">
-      {entries.map(([name, value]) => {
-        const text = `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`;
-        return <Code key={name}>{text.length > 200 ? `${text.slice(0, 200)}…` : text}</Code>;
-      })}
-    </Group>
   );
 }
 
@@ -60,7 +48,7 @@ export function ApprovalCard({ approval, isOpen }: { approval: Schemas["WaitingA
           {approval.title ?? approval.path} · asked <Ago time={approval.created} />
           {started_by && ` · started by ${started_by}`}
         </Text>
-        <Inputs values={approval.environment} />
+        <VariableChips label="Inputs" entries={Object.entries(approval.environment)} />
       </Stack>
       <Divider my="sm" />
       <Fieldset variant="unstyled" disabled={!isOpen} miw={0}>
@@ -69,6 +57,7 @@ export function ApprovalCard({ approval, isOpen }: { approval: Schemas["WaitingA
           workflowId={workflow_template_id}
           runId={runId}
           approval={verdict || !isOpen ? { ...approval, awaited: undefined } : approval}
+          manifest={approval.manifest}
           onDecided={({ status }) => status !== "pending" && setVerdict(status)}
         />
       </Fieldset>

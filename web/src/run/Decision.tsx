@@ -5,6 +5,7 @@ import { type ReactNode, useState } from "react";
 import { api, ask, type Schemas } from "../api/client";
 import { ErrorMessage } from "../common/Page";
 import { ApprovalMessage } from "./ApprovalMessage";
+import { type Manifest, ManifestSummary } from "./Manifest";
 import { Votes } from "./Votes";
 
 type Verdict = Schemas["Decision"]["status"];
@@ -14,12 +15,13 @@ interface Props {
   workflowId: number;
   runId: number;
   approval: Schemas["Ballot"];
+  manifest?: Manifest | null;
   /** Goes above the message. */
   heading?: ReactNode;
   onDecided?: (approval: Schemas["Ballot"]) => void;
 }
 
-export function Decision({ projectId, workflowId, runId, approval, heading, onDecided }: Props) {
+export function Decision({ projectId, workflowId, runId, approval, manifest, heading, onDecided }: Props) {
   const [comment, setComment] = useState("");
   const path = { project_id: projectId, workflow_id: workflowId, run_id: runId, node_id: approval.workflow_node_id };
   const decide = useMutation({
@@ -46,6 +48,7 @@ export function Decision({ projectId, workflowId, runId, approval, heading, onDe
     <Box flex="100 1 420px" miw={0}>
       {heading}
       <ApprovalMessage message={ballot.message} />
+      {manifest && <ManifestSummary manifest={manifest} />}
       <Votes approval={ballot} />
     </Box>
   );

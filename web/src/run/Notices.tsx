@@ -8,7 +8,7 @@ import { Decision } from "./Decision";
 import { TimeLeft } from "./NodeSummary";
 import { useRunTools } from "./RunContext";
 import classes from "./run.module.css";
-import { type Approval, isUnfinished, keyOfPath, type LiveNode } from "./state";
+import { type Approval, isUnfinished, keyOfPath, type LiveNode, shownStatus } from "./state";
 import type { LiveRun } from "./useLiveRun";
 
 const AT_A_TIME = 20;
@@ -37,7 +37,7 @@ function Heading({ node, path, children }: { node: LiveNode; path: string; child
   );
 }
 
-function PendingApproval({ node, approval }: { node: LiveNode; approval: Approval }) {
+function PendingApproval({ live, node, approval }: { live: LiveRun; node: LiveNode; approval: Approval }) {
   const { path, refresh } = useRunTools();
   const timeout = node.node.approval_timeout;
   const heading = (
@@ -58,6 +58,7 @@ function PendingApproval({ node, approval }: { node: LiveNode; approval: Approva
         workflowId={path.workflow_id}
         runId={path.run_id}
         approval={approval}
+        manifest={live.manifest}
         heading={heading}
         onDecided={refresh}
       />
@@ -107,6 +108,7 @@ export function Notices({ live, refusal }: { live: LiveRun; refusal: Error | nul
       .filter(({ status, task_id }) => task_id && status === "waiting")
       .map((execution) => ({ node, ...execution })),
   );
+  const unopened = open.filter((node) => node.node.kind === "approval" && shownStatus(node) === "waiting");
   // While the server is away, "Reconnecting" has said it all.
   const refused = refusal instanceof Refusal && refusal.status >= 400 && refusal.status < 500;
   const warning = refused ? refusal.message : live.run.stalled;
@@ -132,9 +134,19 @@ export function Notices({ live, refusal }: { live: LiveRun; refusal: Error | nul
           </Group>
         </Notice>
       ))}
+      {unopened.map((node) => (
+        <Notice key={node.id} label={`Waiting ${node.key}`} status="waiting">
+          <Heading node={node} path={node.shown?.path ?? node.key}>
+            cannot be decided yet
+          </Heading>
+          <Text size="sm">{node.why}</Text>
+        </Notice>
+      ))}
       <Portions items={approvals} plural="approvals" atATime={AT_A_TIME}>
         {(shown) =>
-          shown.map(({ node, approval }) => <PendingApproval key={approval.id} node={node} approval={approval} />)
+          shown.map(({ node, approval }) => (
+            <PendingApproval key={approval.id} live={live} node={node} approval={approval} />
+          ))
         }
       </Portions>
     </div>

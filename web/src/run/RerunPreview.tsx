@@ -1,6 +1,9 @@
-import { Alert, Badge, ScrollArea, Stack, Table, Text } from "@mantine/core";
+import { Alert, Badge, Checkbox, List, ScrollArea, Stack, Table, Text } from "@mantine/core";
 import { IconAlertTriangle } from "@tabler/icons-react";
 import type { Schemas } from "../api/client";
+import { keyOfPath } from "./state";
+
+type Preview = Schemas["RerunPreview"];
 
 const ROWS_SHOWN = 200;
 
@@ -48,9 +51,57 @@ function Steps({ title, steps }: { title: string; steps: Schemas["RerunStep"][] 
   );
 }
 
-export function RerunPreview({ preview }: { preview: Schemas["RerunPreview"] }) {
+/** The node's key, after those of the subflow nodes that lead to it. All its passes are kept, or none. */
+const placeOf = (path: string) => path.split(">").map(keyOfPath).join(">");
+
+interface KeepProps {
+  preview?: Preview;
+  keep: string[];
+  onChange: (keep: string[]) => void;
+}
+
+/** A list of its own, because a tick moves its step from one table to the other. */
+export function KeepAnyway({ preview, keep, onChange }: KeepProps) {
+  const steps = preview ? [...preview.would_run, ...preview.kept] : [];
+  const offered = steps.filter(({ may_keep }) => may_keep).map(({ path }) => placeOf(path));
+  const places = [...new Set([...offered, ...keep])].sort();
+  if (!places.length) return null;
+  return (
+    <Checkbox.Group
+      label="Keep all the same"
+      description="These succeeded and have changed since. They run again unless you tick them."
+      value={keep}
+      onChange={onChange}
+    >
+      <Stack gap={6} mt={6}>
+        {places.map((place) => (
+          <Checkbox key={place} value={place} label={place} />
+        ))}
+      </Stack>
+    </Checkbox.Group>
+  );
+}
+
+function Changes({ changes, latest }: { changes: Preview["changes"]; latest: boolean }) {
+  if (!changes.length) return latest && <Text size="sm">Nothing has changed since this run.</Text>;
+  return (
+    <section aria-label="Changes">
+      <Text size="sm" fw={600} mb={4}>
+        {latest ? "The rerun takes these changes" : "The rerun leaves out these changes"}
+      </Text>
+      <List size="sm" style={{ overflowWrap: "anywhere" }}>
+        {changes.map(({ message }) => (
+          <List.Item key={message}>{message}</List.Item>
+        ))}
+      </List>
+    </section>
+  );
+}
+
+export function RerunPreview({ preview, latest }: { preview: Preview; latest: boolean }) {
   return (
     <Stack gap="sm">
+      <Changes changes={preview.changes} latest={latest} />
       {preview.warnings.map((warning) => (
         <Alert key={warning} color="yellow" p="xs" icon={<IconAlertTriangle size={18} aria-hidden />}>
           {warning}

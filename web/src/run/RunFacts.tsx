@@ -2,9 +2,10 @@ import { Stack } from "@mantine/core";
 import { useUserName } from "../people/users";
 import { Facts, localTime, Value, ValuesSection } from "../task/Values";
 import { origin } from "../triggers/origin";
+import { ManifestFacts } from "./Manifest";
 import type { LiveRun } from "./useLiveRun";
 
-export function RunFacts({ live: { run, revision } }: { live: LiveRun }) {
+export function RunFacts({ live: { run, revision, manifest } }: { live: LiveRun }) {
   const starter = useUserName(run.user_id) || origin(run);
   return (
     <Stack>
@@ -22,6 +23,7 @@ export function RunFacts({ live: { run, revision } }: { live: LiveRun }) {
       />
       <ValuesSection title="Inputs" value={run.environment} />
       <ValuesSection title="Output" value={run.output} />
+      {manifest && <ManifestFacts manifest={manifest} />}
     </Stack>
   );
 }

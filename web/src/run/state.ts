@@ -8,7 +8,7 @@ export type Approval = Schemas["Ballot"];
 export type RunState = Pick<Run, "status" | "end" | "error" | "stopped_by" | "stalled">;
 
 /** The data of a `node` event. */
-export interface NodeState extends Pick<Schemas["RunNode"], "status" | "reason" | "error" | "why"> {
+export interface NodeState extends Pick<Schemas["RunNode"], "status" | "reason" | "error" | "why" | "approval_status"> {
   node_id: number;
   path?: string;
   attempt?: number;
@@ -55,7 +55,7 @@ export function liveRun(run: Run, state?: RunState): Run {
 
 /** Details may be older than the stream, so its state wins, and they only fill in what it lacks. */
 export function liveNode(entry: Schemas["RunNode"], state?: NodeState, passes?: Passes): LiveNode {
-  const { status, reason, error, why } = state ?? entry;
+  const { status, reason, error, why, approval_status } = state ?? entry;
   const executions = withPasses(entry.executions ?? [], passes).map((execution) => {
     if (execution.end || execution.path !== state?.path || execution.attempt !== state.attempt) return execution;
     // Between two attempts the node waits, but this attempt has failed.
@@ -75,6 +75,7 @@ export function liveNode(entry: Schemas["RunNode"], state?: NodeState, passes?: 
     reason,
     error,
     why,
+    approval_status,
     executions,
     id: entry.node.id ?? 0,
     key: entry.node.key ?? "",
@@ -86,7 +87,7 @@ export function liveNode(entry: Schemas["RunNode"], state?: NodeState, passes?: 
 
 /** The node's status, told more exactly where it waits for a person. */
 export function shownStatus(node: LiveNode): string {
-  if (node.status === "waiting" && node.node.kind === "approval") return "approval";
+  if (node.status === "waiting" && node.approval_status) return "approval";
   if (node.status === "failed" && node.reason === "rejected") return "rejected";
   const { taskStatus } = node;
   return isUnfinished(node) && (taskStatus === "waiting_confirmation" || taskStatus === "stopping")

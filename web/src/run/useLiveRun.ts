@@ -21,16 +21,24 @@ export interface LiveRun {
   run: Run;
   name: string;
   revision: number;
+  manifest?: Schemas["Manifest"] | null;
   nodes: LiveNode[];
   edges: Schemas["Edge"][];
   approvals: Approval[];
 }
 
-/** The approvals come second: those that go with a run's final details must be final too. */
+/**
+ * The approvals come second: those that go with a run's final details must be final too. The manifest of an open one
+ * comes after it, since it grows until the approval opens.
+ */
 async function fetchDetails(path: RunPath, signal: AbortSignal) {
   const options = { params: { path }, signal };
   const details = await ask(api.GET(RUN, options));
-  return { ...details, approvals: await ask(api.GET(`${RUN}/approvals`, options)) };
+  const approvals = await ask(api.GET(`${RUN}/approvals`, options));
+  const mayGrow = details.manifest?.repositories.some(({ commit, in_place }) => !commit && !in_place);
+  const isAsked = approvals.some(({ status }) => status === "pending");
+  const manifest = mayGrow && isAsked ? await ask(api.GET(`${RUN}/manifest`, options)) : details.manifest;
+  return { ...details, approvals, manifest };
 }
 
 /** One call at a time, with a rest that grows with its cost. A wish during either is met by one more call. */
@@ -91,6 +99,7 @@ export function useLiveRun(path: RunPath) {
       run: liveRun(details.run, streamed.run),
       name: details.workflow_name,
       revision: details.revision,
+      manifest: details.manifest,
       nodes: details.nodes.map((entry) => stableNode(entry, states)),
       edges: details.edges,
       approvals: details.approvals,

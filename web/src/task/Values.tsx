@@ -22,8 +22,9 @@ export function Facts({ label, rows }: { label: string; rows: Fact[] }) {
       <Table.Tbody>
         {rows
           .filter(([, content]) => content)
-          .map(([name, content]) => (
-            <Table.Tr key={name}>
+          .map(([name, content], index) => (
+            // biome-ignore lint/suspicious/noArrayIndexKey: names may repeat
+            <Table.Tr key={`${name} ${index}`}>
               <Table.Th scope="row">{name}</Table.Th>
               <Table.Td>{content}</Table.Td>
             </Table.Tr>

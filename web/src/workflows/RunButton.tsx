@@ -4,33 +4,36 @@ import { IconPlayerPlay } from "@tabler/icons-react";
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNavigate } from "react-router";
-import { api, ask, type Schemas } from "../api/client";
+import { api, ask, Refusal } from "../api/client";
 import { useProject } from "../api/queries";
 import { useIdempotencyKey } from "../api/useIdempotencyKey";
 import { ErrorMessage } from "../common/Page";
 import { SurveyFields, surveyDefaults } from "../common/SurveyForm";
+import { NewerRevision, type SeenWorkflow } from "./NewerRevision";
 import { runUrl } from "./runUrl";
 
-type Workflow = Pick<Schemas["ShownWorkflow"], "id" | "name" | "survey_vars">;
-
-function RunForm({ workflow, onClose }: { workflow: Workflow; onClose: () => void }) {
+function RunForm({ first, onClose }: { first: SeenWorkflow; onClose: () => void }) {
+  // The page behind may fetch a newer revision. The form takes one only when the user says so.
+  const [workflow, setWorkflow] = useState(first);
+  const [newer, setNewer] = useState<SeenWorkflow>();
   const project = useProject();
   const navigate = useNavigate();
   const queryClient = useQueryClient();
   const [environment, setEnvironment] = useState(() => surveyDefaults(workflow.survey_vars));
   const header = useIdempotencyKey();
+  const path = { project_id: project.id, workflow_id: workflow.id };
   const start = useMutation({
     meta: { inline: true },
     mutationFn: () =>
       ask(
         api.POST("/api/project/{project_id}/workflows/{workflow_id}/runs", {
           params: {
-            path: { project_id: project.id, workflow_id: workflow.id },
+            path,
             header,
             // A `sync` workflow would otherwise answer only at its end.
             query: { wait: 0 },
           },
-          body: { environment },
+          body: { environment, revision: workflow.revision },
         }),
       ),
     onSuccess: async (run) => {
@@ -39,7 +42,21 @@ function RunForm({ workflow, onClose }: { workflow: Workflow; onClose: () => voi
       // Going back before the run has been drawn keeps this page.
       onClose();
     },
+    onError: async (error) => {
+      if (!(error instanceof Refusal && error.details.revision)) return;
+      setNewer(await ask(api.GET("/api/project/{project_id}/workflows/{workflow_id}", { params: { path } })));
+    },
   });
+
+  function accept(revision: SeenWorkflow) {
+    const declared = new Set(revision.survey_vars?.map(({ name }) => name));
+    const entered = Object.entries(environment).filter(([name]) => declared.has(name));
+    setEnvironment({ ...surveyDefaults(revision.survey_vars), ...Object.fromEntries(entered) });
+    setWorkflow(revision);
+    setNewer(undefined);
+    start.reset();
+  }
+
   const hasInputs = Boolean(workflow.survey_vars?.length);
   return (
     <form
@@ -51,12 +68,24 @@ function RunForm({ workflow, onClose }: { workflow: Workflow; onClose: () => voi
       <Stack>
         {!hasInputs && <Text size="sm">This workflow takes no inputs.</Text>}
         <SurveyFields survey={workflow.survey_vars} values={environment} onChange={setEnvironment} />
-        <ErrorMessage error={start.error} />
+        {newer ? (
+          <NewerRevision seen={workflow} newer={newer} onAccept={() => accept(newer)} />
+        ) : (
+          <ErrorMessage error={start.error} />
+        )}
         <Group justify="flex-end" gap="xs">
+          <Text size="sm" c="dimmed" mr="auto">
+            Revision {workflow.revision}
+          </Text>
           <Button variant="default" onClick={onClose}>
             Cancel
           </Button>
-          <Button type="submit" loading={start.isPending} data-autofocus={!hasInputs || undefined}>
+          <Button
+            type="submit"
+            loading={start.isPending}
+            disabled={Boolean(newer)}
+            data-autofocus={!hasInputs || undefined}
+          >
             Start the run
           </Button>
         </Group>
@@ -66,7 +95,7 @@ function RunForm({ workflow, onClose }: { workflow: Workflow; onClose: () => voi
 }
 
 /** Asks for the workflow's inputs, starts it and goes on to the run. Shows nothing to a guest. */
-export function RunButton({ workflow, ...button }: { workflow: Workflow } & ButtonProps) {
+export function RunButton({ workflow, ...button }: { workflow: SeenWorkflow } & ButtonProps) {
   const [opened, { open, close }] = useDisclosure();
   if (!useProject().may.runTasks) return null;
   return (
@@ -80,7 +109,7 @@ export function RunButton({ workflow, ...button }: { workflow: Workflow } & Butt
         Run
       </Button>
       <Modal opened={opened} onClose={close} title={`Run ${workflow.name}`}>
-        <RunForm workflow={workflow} onClose={close} />
+        <RunForm first={workflow} onClose={close} />
       </Modal>
     </>
   );
