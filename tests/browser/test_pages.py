@@ -89,7 +89,11 @@ def test_editing_a_template_keeps_what_the_form_does_not_show(page, project, ass
     dialog = open_dialog(page, "Edit job")
     dialog.locator("summary", has_text="More").click()
     choose(page, "View", "Nightly")
+    for label, cap in (("Memory in MB", "512"), ("Processors", "0.5"), ("Disk in MB", "100")):
+        field(dialog, label).press_sequentially(cap)
+    assert_accessible(page)
     submit(dialog, "Save")
+    assert {"max_memory_mb": 512, "max_cpus": 0.5, "max_disk_mb": 100}.items() <= project.get(path).items()
     submit(open_dialog(page, "Delete the view Ops"), "Delete")
     assert [(view["id"], view["title"]) for view in project.get("/views")] == [
         (project.get(path)["view_id"], "Nightly")
