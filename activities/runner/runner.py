@@ -99,12 +99,8 @@ class Runner:
         """Keep the jobs that start from now on from these ports, in place of the earlier ones."""
         if (policy := self.policy._replace(closed_ports=sorted(ports))) != self.policy:
             self._machine.supervisors.close()
-            self.policy, self._machine = (
-                policy,
-                replace(
-                    self._machine, supervisors=Supervisors(policy, self._machine.supervisors.cgroups), policy=policy
-                ),
-            )
+            supervisors = Supervisors(policy, self._machine.supervisors.cgroups)
+            self.policy, self._machine = policy, replace(self._machine, supervisors=supervisors, policy=policy)
 
     def stop(self, key: str, *, force: bool) -> None:
         Workdir(self._jobs / key).request_stop(force=force)
