@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from fastapi import Depends, Request
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect
 
+from api.errors import explain_all
 from api.unknown_fields import unknown_fields
 from temporal_workflows import limits
 from temporal_workflows.errors import Invalid, TooLarge
@@ -45,7 +46,10 @@ class Body:
             raise Invalid(" ".join(unknown))
         if self.model.model_config.get("extra") == "forbid":
             sent.pop("project_id", None)  # Semaphore's clients add it to any body.
-        return self.convert(sent)
+        try:
+            return self.convert(sent)
+        except ValidationError as invalid:
+            raise Invalid(explain_all(invalid.errors(include_url=False), sent)) from None
 
 
 def body(model: type[BaseModel], convert: Callable[[Sent], Any] | None = None, **options: bool) -> Any:

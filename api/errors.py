@@ -42,11 +42,11 @@ def refusal(status: int, message: str, headers: Mapping[str, str] | None = None,
     return JSONResponse({"error": message, **details}, status, headers)
 
 
-def explain_all(faults: Sequence[ErrorDetails]) -> str:
+def explain_all(faults: Sequence[ErrorDetails], sent: Any = None) -> str:
     # A misspelt field is often the cause of the others.
     faults = sorted(faults, key=lambda fault: fault["type"] != "extra_forbidden")
     more = f" There are {len(faults)} problems in all." if len(faults) > _FAULTS_NAMED else ""
-    return " ".join(map(explain, faults[:_FAULTS_NAMED])) + more
+    return " ".join(explain(fault, sent) for fault in faults[:_FAULTS_NAMED]) + more
 
 
 def answer_errors(app: FastAPI) -> None:

@@ -12,7 +12,7 @@ from typing import Any, get_args, get_origin
 from pydantic import BaseModel
 
 from api.spare_fields import SPARE
-from temporal_workflows.wire import dotted
+from temporal_workflows.values.paths import dotted
 
 _NAMED = 5
 _LONGEST_NAME = 100

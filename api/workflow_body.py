@@ -34,7 +34,7 @@ def workflow_or_refusal(sent: Sent) -> WorkflowBody:
 
 
 def _problem(sent: Sent, fault: ErrorDetails) -> Problem:
-    problem = Problem(message=explain(fault))
+    problem = Problem(message=explain(fault, sent))
     match fault["loc"]:
         case ("edges", int(index), *_):
             problem.edge_index = index

@@ -9,10 +9,15 @@ from pydantic import AfterValidator, BeforeValidator, Field, FilePath, IPvAnyNet
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from api.oidc.providers import Provider, ProviderId
+from temporal_workflows.wire import matching
 
 Port = Annotated[int, Field(ge=1, le=65535)]
 Days = Annotated[int, Field(ge=1, le=36_500)]
-Url = Annotated[str, Field(pattern=r"^https?://[^\s/]+\S*$"), AfterValidator(lambda url: url.rstrip("/"))]
+Url = Annotated[
+    str,
+    matching(r"^https?://[^\s/]+\S*$", "a URL that begins with http:// or https://"),
+    AfterValidator(lambda url: url.rstrip("/")),
+]
 Networks = Annotated[list[IPvAnyNetwork], NoDecode, BeforeValidator(lambda text: text.replace(",", " ").split())]
 Providers = Annotated[dict[ProviderId, Provider], NoDecode, BeforeValidator(json.loads)]
 

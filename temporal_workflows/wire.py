@@ -1,6 +1,6 @@
 """The base of every model that users write, and the field types that they share."""
 
-from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Annotated, Any
 
@@ -11,8 +11,14 @@ from temporal_workflows import limits
 from temporal_workflows.errors import Invalid
 from temporal_workflows.marks import marks
 from temporal_workflows.values.json_values import parse_json
+from temporal_workflows.values.literal_fields import literal_fault
+from temporal_workflows.values.paths import dotted
 
 LARGEST_ID = 2**31 - 1
+KEY_CHARACTERS = 'letters from a to z, digits, "_" and "-"'
+
+Location = tuple[str | int, ...]
+_PATTERNS: dict[str, str] = {}
 
 
 class Wire(BaseModel):
@@ -38,6 +44,12 @@ def _not_blank(text: str) -> str:
     if not text.strip():
         raise ValueError("it cannot be blank")
     return text
+
+
+def matching(pattern: str, words: str) -> Any:
+    """Text of one form. An error says "it must be" and the words, since few people can read the pattern."""
+    _PATTERNS[pattern] = words
+    return Field(pattern=pattern)
 
 
 def empty_means(default: Any) -> BeforeValidator:
@@ -106,19 +118,52 @@ ArgumentsText = Annotated[
 ]
 
 
-def dotted(location: Iterable[str | int]) -> str:
-    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in location).lstrip(".")
+def explain(error: ErrorDetails, sent: Any = None) -> str:
+    """One of pydantic's errors as a sentence that names the field and never quotes the value.
 
-
-def explain(error: ErrorDetails) -> str:
-    """One of pydantic's errors as a sentence that names the field and never quotes the value."""
-    field = dotted(error["loc"])
+    With the body that was `sent`, it names a node or an edge by keys, and not by its position.
+    """
+    subject, location = _subject(error["loc"], sent)
+    field = dotted(location)
     if error["type"] == "extra_forbidden":
-        return f'Unknown field "{field}".'
+        return f'{subject}Unknown field "{field}".'
     if error["type"] == "missing":
-        return f'"{field}" is required.' if field else "A JSON body is required."
-    cause = error["msg"].removeprefix("Value error, ").rstrip(".")
-    return f'"{field}" is invalid: {cause[:1].lower()}{cause[1:]}.' if field else f"{cause}."
+        return f'{subject}"{field}" is required.' if field else "A JSON body is required."
+    is_text = isinstance(error.get("input"), str) and error["type"] != "string_too_long"
+    if field and is_text and (fault := literal_fault(location, error["input"])):
+        return subject + fault
+    cause = _cause(error)
+    return subject + (f'"{field}" is invalid: {cause[:1].lower()}{cause[1:]}.' if field else f"{cause}.")
+
+
+def _cause(error: ErrorDetails) -> str:
+    """Pydantic's own words, unless they show a pattern or the name of a class."""
+    if error["type"] == "string_pattern_mismatch":
+        words = _PATTERNS.get(error["ctx"]["pattern"])
+        return f"It must be {words}" if words else "It does not have the form that this field takes"
+    if error["type"] in ("model_type", "model_attributes_type", "dataclass_type", "dict_type"):
+        return "It must be an object"
+    return error["msg"].removeprefix("Value error, ").rstrip(".")
+
+
+def _subject(location: Location, sent: Any) -> tuple[str, Location]:
+    """The words for the node or the edge that the location is in, and the rest of the location."""
+    # The parts that give the names may be malformed too.
+    with suppress(AttributeError, LookupError, TypeError):
+        match location:
+            case ("workflow", *_) if (inner := _subject(location[1:], sent["workflow"]))[0]:
+                return inner
+            case ("nodes", int(index), _, *_):
+                return f'Node "{_key_of(sent["nodes"][index])}": ', location[2:]
+            case ("edges", int(index), _, *_):
+                nodes = {node.get("id") or -position: node for position, node in enumerate(sent["nodes"], 1)}
+                ends = (_key_of(nodes[sent["edges"][index][f"{end}_node_id"]]) for end in ("source", "destination"))
+                return 'The edge from "{}" to "{}": '.format(*ends), location[2:]
+    return "", location
+
+
+def _key_of(node: Any) -> str:
+    return str(node.get("key") or f"node{node['id']}")[:100]
 
 
 def noun(kind: str) -> str:

@@ -15,10 +15,14 @@ from cel.stdlib import STDLIB_FUNCTIONS
 from activities.expressions.formatting import format_text, shown
 from temporal_workflows import limits
 from temporal_workflows.values.expressions import SORT_PAIRS, with_calls_renamed, with_sort_by_expanded
+from temporal_workflows.values.time_accessors import TIME_ACCESSORS
 
 _WHOLE_NUMBERS = range(-(2**63), 2**63)
-# The library's `size` counts a string's bytes where CEL counts code points, and cannot be replaced under its own name.
-_SIZE = "size_"
+# The library's `size` counts a string's bytes where CEL counts code points.
+_REPLACED = {"size": len, **TIME_ACCESSORS}
+# A function of the library cannot be replaced under its own name.
+_NEW_NAMES = {name: f"{name}_" for name in _REPLACED}
+_QUOTED_NEW_NAME = re.compile(rf"'({'|'.join(_REPLACED)})_'")
 _MEMORY = f"{limits.EXPRESSION_MEMORY // limits.MB:,} MB"
 
 
@@ -34,13 +38,13 @@ _FUNCTIONS: dict[str, Any] = {
     "format": format_text,
     "now": lambda: datetime.now(UTC),
     SORT_PAIRS: lambda pairs: [item for _, item in sorted(pairs, key=lambda pair: pair[0])],
-    _SIZE: len,
+    **{_NEW_NAMES[name]: function for name, function in _REPLACED.items()},
 }
 
 
 @lru_cache(256)
 def _compile(expression: str) -> cel.Program:
-    return cel.compile(with_calls_renamed(with_sort_by_expanded(expression), "size", _SIZE))
+    return cel.compile(with_calls_renamed(with_sort_by_expanded(expression), _NEW_NAMES))
 
 
 def _whole_number(digits: str) -> int:
@@ -83,7 +87,7 @@ def answer(request: str) -> str:
         # The library wraps what a function raises, and keeps only its text.
         if isinstance(error, MemoryError) or "call failed: MemoryError" in str(error):
             return json.dumps({"error": f"it took more than the limit of {_MEMORY} of memory"})
-        return json.dumps({"error": str(error).replace(f"'{_SIZE}'", "'size'")[:500] or type(error).__name__})
+        return json.dumps({"error": _QUOTED_NEW_NAME.sub(r"'\1'", str(error))[:500] or type(error).__name__})
 
 
 def main() -> None:

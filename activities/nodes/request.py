@@ -22,7 +22,7 @@ _DEFAULT_TIMEOUT_SECONDS = 60
 _FIXED_ORIGIN = re.compile(r"https?://[^/?#{}\\]+(?:[/?#]|$)", re.IGNORECASE)
 
 
-class Response(BaseModel):
+class Response(BaseModel, extra="forbid"):
     status: int
     headers: dict[str, str]
     body: Any

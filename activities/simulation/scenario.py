@@ -12,12 +12,11 @@ from activities.simulation.unknown import UNKNOWN
 from temporal_workflows import limits
 from temporal_workflows.engine.messages import Step
 from temporal_workflows.errors import Invalid
-from temporal_workflows.graph.config_checks import RUN_FIELDS
 from temporal_workflows.graph.stored import Graph
 from temporal_workflows.nodes.condition import DEFAULT_CASE, Condition, Switch
 from temporal_workflows.nodes.contract import Reason
 from temporal_workflows.nodes.loop import Loop
-from temporal_workflows.values.expressions import uses
+from temporal_workflows.values.placeholders import RUN_FIELDS
 from temporal_workflows.values.survey import apply_survey, coerce_given
 from temporal_workflows.wire import Closed
 
@@ -129,21 +128,12 @@ def case_names(graph: Graph, switch: int) -> list[str]:
 def _inputs(given: dict[str, Any], graph: Graph) -> tuple[dict[str, Any], dict[str, str]]:
     """A required input that is not given is unknown. It matters only once something is decided by it."""
     survey = graph.workflow.survey_vars
-    names = sorted({variable.name for variable in survey} | _inputs_read(graph))
+    names = sorted(variable.name for variable in survey)
     for name in sorted(given.keys() - set(names)):
         raise Invalid(f'The workflow has no input "{name}".{_suggestion(name, names)}')
     present = coerce_given(survey, given)
     missing = {each.name for each in survey if each.required and each.name not in present and each.default is None}
     return apply_survey([each for each in survey if each.name not in missing], present), dict.fromkeys(missing, UNKNOWN)
-
-
-def _inputs_read(graph: Graph) -> set[str]:
-    """A run also takes inputs that its survey does not declare."""
-    used = [use for texts in graph.templated.values() for text in texts for use in text.uses]
-    for leaf in (leaf for leaves in graph.leaves.values() for leaf in leaves):
-        if "x-expression" in leaf.marks and isinstance(leaf.value, str):
-            used += uses(leaf.value)
-    return {key for root, key in used if root == "inputs" and key}
 
 
 def _suggestion(name: str, names: list[str]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from temporal_workflows.values.json_values import compact
-from temporal_workflows.values.placeholders import PLACEHOLDER, Templated
+from temporal_workflows.values.placeholders import PLACEHOLDER, Templated, rooted_steps
 
 UNKNOWN = "⟨unknown⟩"
 
@@ -27,7 +27,7 @@ def is_unknown(value: Any, path: Sequence[str], *, or_holds_one: bool = False) -
 
 
 def paths_of(text: Templated) -> dict[str, list[str]]:
-    return {path: [use.root, *path.split(".")[1:]] for path, use in zip(text.paths, text.uses, strict=True)}
+    return {path: rooted_steps(path) for path in text.paths}
 
 
 def with_unknowns_filled(text: Templated, variables: Mapping[str, Any]) -> Templated:

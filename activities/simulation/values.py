@@ -61,7 +61,7 @@ class Values:
     def value(self, step: Step, expression: str, label: str | None = None, prefix: str | None = None) -> Any:
         """Unknown if it reads anything that is."""
         known = self._variables(View(self._ledger, self._graph, step, label, prefix), expressions.uses(expression))
-        reads_the_clock = expressions.with_calls_renamed(expression, "now", "") != expression
+        reads_the_clock = expressions.with_calls_renamed(expression, {"now": ""}) != expression
         if reads_the_clock or any(is_unknown(known, path, or_holds_one=True) for path in expressions.paths(expression)):
             return UNKNOWN
         return self._evaluate(expression, known)

@@ -5,7 +5,9 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr
 
-ProviderId = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
+from temporal_workflows.wire import KEY_CHARACTERS, matching
+
+ProviderId = Annotated[str, matching(r"^[A-Za-z0-9_-]{1,64}$", f"1 to 64 {KEY_CHARACTERS}")]
 
 
 def _protected(url: str) -> str:

@@ -40,7 +40,10 @@ async def validate_workflow(caller: MayRun, draft: Draft) -> Response:
     """Lists the problems, and saves nothing. Warnings do not block a save."""
 
     def problems(tx: Tx) -> list[Problem]:
-        return draft if isinstance(draft, list) else workflows.examine(tx, caller.project_id, draft, draft.id)[1]
+        if isinstance(draft, list):
+            return draft
+        current = next((head for head in revisions.heads(tx, caller.project_id) if head.id == draft.id), None)
+        return workflows.examine_edit(tx, caller.project_id, draft, current)[1]
 
     return await show(caller, lambda tx: views.Problems(problems=problems(tx)))
 

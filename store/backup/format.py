@@ -14,7 +14,7 @@ from store.resources.keys import Key
 from store.secrets import Owner
 from store.transaction import Tx
 from temporal_workflows.graph.model import Workflow
-from temporal_workflows.wire import Wire, noun
+from temporal_workflows.wire import Wire, matching, noun
 
 Entry = dict[str, Any]
 Spellings = Mapping[str, "str | Spellings"]
@@ -38,7 +38,7 @@ class BareKey(Key):
 
 
 class SecretName(Wire, frozen=True):
-    name: Annotated[str, Field(pattern=f"^{VARIABLE_NAME.pattern}$", max_length=255)]
+    name: Annotated[str, matching(f"^{VARIABLE_NAME.pattern}$", 'a name without spaces or "="'), Field(max_length=255)]
     type: Literal["var", "env"]
 
 

@@ -35,11 +35,11 @@ def entries_of(backup: BaseModel) -> dict[Named, Entry]:
     return entries
 
 
-def malformed(named: Named, invalid: ValidationError) -> Invalid | None:
+def malformed(named: Named, invalid: ValidationError, entry: Entry | None = None) -> Invalid | None:
     """A missing field or a wrong type is a broken file. Any other fault is a rule that Semaphore may lack."""
     for fault in invalid.errors():
         if fault["type"] == "missing" or fault["type"].endswith("_type"):
-            return Invalid(f"In the backup's {named}: {explain(fault)}")
+            return Invalid(f"In the backup's {named}: {explain(fault, entry)}")
     return None
 
 

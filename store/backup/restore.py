@@ -21,7 +21,7 @@ from store.transaction import Row, Tx
 from store.triggers.trigger import Trigger
 from temporal_workflows.errors import Invalid
 from temporal_workflows.graph.model import Workflow
-from temporal_workflows.graph.validation import refuse_errors
+from temporal_workflows.graph.validation import refuse_errors, validate
 from temporal_workflows.wire import explain
 
 
@@ -70,7 +70,7 @@ class _Restore:
             # The model would take `environment_id` for an id of this server.
             parsed = KINDS[named.kind].model_validate({**entry, "environment_id": None})
         except ValidationError as invalid:
-            raise malformed(named, invalid) or _LeftOut(explain(invalid.errors()[0])) from invalid
+            raise malformed(named, invalid, entry) or _LeftOut(explain(invalid.errors()[0], entry)) from invalid
         if isinstance(parsed, Workflow):
             _check_edges(named, parsed)
         return parsed
@@ -101,16 +101,21 @@ class _Restore:
     def _store_resource(self, named: Named, resource: Resource) -> Iterator[str]:
         if isinstance(resource, Trigger):
             yield from self._pause_if_unfit(named, resource)
-        self.ids[named] = crud.create(self.tx, self.actor, resource)
+        self.ids[named] = crud.create(self.tx, self.actor, resource, restored=True)
         if named.kind == "integration":
             written = self.plan.entries[named].get("aliases")
             yield from addresses.restore(self.tx, self.actor.project_id, self.ids[named], written, str(named))
 
     def _store_workflow(self, named: Named, workflow: Workflow) -> Iterator[str]:
         project_id = self.actor.project_id
-        graph, problems = workflows.examine(self.tx, project_id, workflow, None, tolerated=("users", "members"))
+        graph, problems = workflows.examine(
+            self.tx, project_id, workflow, None, tolerated=("users", "members"), occasion="restore"
+        )
         refuse_errors(problems)
         self.ids[named] = workflows.save(self.tx, self.actor, graph, None)
+        for problem in validate(graph, LiveProject(self.tx, project_id), occasion="save"):
+            if problem.severity == "error":
+                yield f"The {named} needs an edit. {problem.message}"
         for problem in approvers.problems(self.tx, project_id, graph):
             yield f"Add the approvers of the {named} as members, and save it again. {problem.message}"
 

@@ -12,7 +12,7 @@ from store.runs import electorate
 from store.tables import accounts, credentials
 from store.transaction import Row, Tx
 from temporal_workflows.errors import Invalid, NotFound
-from temporal_workflows.wire import Wire
+from temporal_workflows.wire import Wire, matching
 
 SHORTEST_PASSWORD, LONGEST_PASSWORD = 8, 1024
 Password = Annotated[str, Field(min_length=SHORTEST_PASSWORD, max_length=LONGEST_PASSWORD)]
@@ -20,7 +20,7 @@ NO_EFFECT = Field(description="Kept for Semaphore's clients. It sends nothing: u
 
 
 class User(Wire):
-    username: Annotated[str, Field(pattern=r"^[^\s\x00-\x1f]+$", max_length=255)]
+    username: Annotated[str, matching(r"^[^\s\x00-\x1f]+$", "a name without spaces"), Field(max_length=255)]
     name: Annotated[str, Field(max_length=255)] = ""
     email: Annotated[str, Field(max_length=255)] = ""
     admin: bool = False

@@ -20,7 +20,8 @@ from store.project_file.saving import WorkflowSave, blame, keep_pause, save_reso
 from store.project_file.scratch import scratch_copy
 from store.project_file.stored import Stored
 from store.resources import crud
-from store.resources.catalog import digest_of, fingerprint_of
+from store.resources.catalog import LiveProject, digest_of, fingerprint_of
+from store.resources.dependents import broken_by
 from store.resources.templates import Template
 from store.transaction import Row, Tx
 from store.triggers.trigger import Trigger
@@ -104,6 +105,7 @@ class _Application:
                 # What is not in the file has no line of its own.
                 self.report.add(self.document.project_line, f"Cannot prune. {refusal}")
             self.report.refuse_errors()
+        self._check_dependents()
         fingerprint = digest_of(before + repr(changes))
         if self.options.fingerprint not in (None, fingerprint):
             raise Conflict("The project has changed since you saw the diff. Look at it again, so that nothing is lost.")
@@ -116,6 +118,19 @@ class _Application:
             not_in_file=[] if self.options.prune else list(map(str, unwanted)),
             fingerprint=fingerprint,
         )
+
+    def _check_dependents(self) -> None:
+        """It comes last, so that one file can add a required input and its values together."""
+        project = LiveProject(self.tx, self.actor.project_id)
+        for named, change in self.changes.items():
+            if change.action == "update" and named.kind in ("template", "workflow"):
+                target = named.kind, self.stored.ids[named]
+                saved: Any = project.find(*target)
+                for fault in broken_by(
+                    self.tx, project.id, target, self.stored.model(named).survey_vars, saved.survey_vars
+                ):
+                    blame(self.report, named, self.document.entries[named].origin, fault)
+        self.report.refuse_errors()
 
     def _in_order(self) -> list[Named]:
         entries = self.document.entries

@@ -15,6 +15,8 @@ from store.project_file.source import Item
 from temporal_workflows.errors import Invalid
 from temporal_workflows.marks import Schema, schema_of, variants
 
+_TEXT = forms.Text({})
+
 
 class Field(NamedTuple):
     path: tuple[str, ...]
@@ -123,6 +125,21 @@ class ByName(forms.ListOf):
         return {"anyOf": [by_name, super().schema()]}
 
 
+@dataclass
+class RecordOrText(Record):
+    """One text can stand for a record whose fields all have that value, as `dev` does for a choice."""
+
+    def read_scalar(self, text: str, item: Item) -> Any:
+        return _TEXT.read_scalar(text, item)
+
+    def write(self, value: Any) -> Any:
+        first, *rest = (value.get(name) for name in self.fields)
+        return first if all(other == first for other in rest) else super().write(value)
+
+    def schema(self) -> dict[str, Any]:
+        return {"anyOf": [super().schema(), _TEXT.schema()]}
+
+
 def record_of(model: type[BaseModel], *, templated: bool = False) -> Record:
     """With `templated`, a placeholder may stand for any value that is not marked as verbatim."""
     schema = schema_of(model)
@@ -164,6 +181,8 @@ class _Maker:
     def _typed(self, schema: Schema, marks: Schema, within: tuple[Schema, ...], *, nullable: bool) -> Form:
         inherited = {name: mark for name, mark in marks.items() if name in _INHERITED}
         match schema["type"]:
+            case "object" if "x-or-text" in marks:
+                return RecordOrText(self.record(schema, inherited, within).fields)
             case "object" if "properties" in schema:
                 return self.record(schema, inherited, within)
             case "object":

@@ -15,7 +15,7 @@ class Resource(Wire):
 
     kind: ClassVar[str]
     known_by_name: ClassVar[bool] = False
-    """Workflows refer to it by name, so that is unique, and cannot change while one does."""
+    """Workflows refer to it by name, so that cannot change while one does."""
 
     @classmethod
     def updated(cls, stored: Mapping[str, Any], sent: Mapping[str, Any]) -> dict[str, Any]:
@@ -26,6 +26,11 @@ class Resource(Wire):
     def label(self) -> str:
         """What people call it. A view has a title, and everything else a name."""
         return str(vars(self).get("name") or vars(self)["title"])
+
+    @property
+    def has_default_name(self) -> bool:
+        """Nobody chose its name, so it gets a number where that is taken."""
+        return False
 
     def references(self) -> Iterator[tuple[str, int]]:
         return references(leaves(self.model_dump(exclude_defaults=True), type(self)))

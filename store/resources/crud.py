@@ -11,11 +11,15 @@ from store.people.events import Actor, record
 from store.resources import exemptions
 from store.resources.base import Resource
 from store.resources.catalog import MODELS, LiveProject
+from store.resources.dependents import broken_by
+from store.resources.names import free_name, refuse_if_taken
 from store.resources.sources import Inventory
 from store.resources.templates import Template, View
 from store.resources.usage import refuse_if_named, refuse_if_used
 from store.transaction import Row, Tx
 from temporal_workflows.errors import Invalid, NotFound
+from temporal_workflows.marks import leaves
+from temporal_workflows.values.literal_fields import literal_faults
 from temporal_workflows.wire import noun
 
 
@@ -39,12 +43,13 @@ def id_named(tx: Tx, project_id: int, kind: str, name: str) -> int:
     return int(ids[0])
 
 
-def create(tx: Tx, actor: Actor, resource: Resource) -> int:
+def create(tx: Tx, actor: Actor, resource: Resource, *, restored: bool = False) -> int:
+    """One that is `restored` may hold a placeholder, like one that is stored."""
+    if not restored:
+        _refuse_new_placeholders(resource, None)
     custody.guard(tx, actor, resource)
     exemptions.guard_template(tx, actor, resource)
-    resource = completed(tx, actor, resource)
-    if resource.known_by_name:
-        _refuse_namesake(tx, actor, resource)
+    resource = completed(tx, actor, _uniquely_named(tx, actor, resource))
     table = tables.resources[resource.kind]
     resource_id: int = tx.insert(table, project_id=actor.project_id, name=resource.label, spec=resource.model_dump())
     _save_beside_spec(tx, actor, resource_id, resource, None)
@@ -55,7 +60,11 @@ def create(tx: Tx, actor: Actor, resource: Resource) -> int:
 def update(tx: Tx, actor: Actor, kind: str, resource_id: int, sent: Mapping[str, Any]) -> None:
     model = MODELS[kind]
     stored = get(tx, actor.project_id, kind, resource_id).spec
-    replace(tx, actor, resource_id, model.model_validate(model.updated(stored, sent)), model.model_validate(stored))
+    resource, previous = model.model_validate(model.updated(stored, sent)), model.model_validate(stored)
+    if isinstance(resource, Template) and isinstance(previous, Template):
+        for fault in broken_by(tx, actor.project_id, (kind, resource_id), previous.survey_vars, resource.survey_vars):
+            raise Invalid(fault)
+    replace(tx, actor, resource_id, resource, previous)
 
 
 def replace(tx: Tx, actor: Actor, resource_id: int, resource: Resource, previous: Resource) -> None:
@@ -63,11 +72,13 @@ def replace(tx: Tx, actor: Actor, resource_id: int, resource: Resource, previous
     custody.guard(tx, actor, resource)
     exemptions.guard_template(tx, actor, resource)
     exemptions.guard_use(tx, actor, resource.kind, resource_id)
+    _refuse_new_placeholders(resource, previous)
+    if resource.label != previous.label:
+        resource = _uniquely_named(tx, actor, resource, resource_id)
     resource = completed(tx, actor, resource)
     if isinstance(resource, Template):
         resource.check_builds(LiveProject(tx, actor.project_id), resource_id)
     if resource.known_by_name and resource.label != previous.label:
-        _refuse_namesake(tx, actor, resource)
         refuse_if_named(tx, actor.project_id, resource.kind, {previous.label}, "renamed")
     _write_spec(tx, resource_id, resource)
     _save_beside_spec(tx, actor, resource_id, resource, previous)
@@ -106,13 +117,29 @@ def completed(tx: Tx, actor: Actor, resource: Resource) -> Resource:
             raise Invalid(f"This project has no {noun(kind)} with the id {resource_id}.")
     resource.check(project)
     if isinstance(resource, Template) and resource.is_terraform and not resource.inventory_id:
-        return resource.model_copy(update={"inventory_id": create(tx, actor, resource.default_workspace())})
+        workspace = resource.default_workspace()
+        workspace.name = free_name(tx, actor.project_id, workspace.kind, workspace.name)
+        return resource.model_copy(update={"inventory_id": create(tx, actor, workspace)})
     return resource
 
 
-def _refuse_namesake(tx: Tx, actor: Actor, resource: Resource) -> None:
-    if LiveProject(tx, actor.project_id).id_of(resource.kind, resource.label):
-        raise Invalid(f'This project already has a {resource.kind} named "{resource.label}".')
+def _uniquely_named(tx: Tx, actor: Actor, resource: Resource, own_id: int = 0) -> Resource:
+    if resource.has_default_name:
+        name = free_name(tx, actor.project_id, resource.kind, resource.label, own_id)
+        return resource.model_copy(update={"name": name})
+    refuse_if_taken(tx, actor.project_id, resource.kind, resource.label)
+    return resource
+
+
+def _refuse_new_placeholders(resource: Resource, previous: Resource | None) -> None:
+    """One that is already stored does not keep the resource from being paused or renamed."""
+
+    def faults(found: Resource | None) -> list[str]:
+        return list(literal_faults(leaves(found.model_dump(exclude_defaults=True), type(found)))) if found else []
+
+    for fault in faults(resource):
+        if fault not in faults(previous):
+            raise Invalid(fault)
 
 
 def _save_beside_spec(tx: Tx, actor: Actor, resource_id: int, resource: Resource, previous: Resource | None) -> None:

@@ -1,5 +1,6 @@
 """Keys: SSH keys, passwords and plain secret strings."""
 
+import re
 from typing import Any, Literal
 
 from pydantic import Field
@@ -12,6 +13,8 @@ from store.transaction import Tx
 from temporal_workflows.errors import Invalid
 from temporal_workflows.values.json_values import compact, parse_json
 from temporal_workflows.wire import Line, Name, Text, Wire
+
+_PUBLIC_KEY = re.compile(r"(?<!\S)(ssh|ecdsa|sk)-[\w.@-]{1,60}\s+AAAA|BEGIN [A-Z0-9 ]{0,20}(PUBLIC KEY|CERTIFICATE)")
 
 
 class SshKey(Wire):
@@ -53,6 +56,8 @@ class Key(Resource):
         if not parts[field]:
             needed = "string" if self.type == "string" else f"{self.type}.{field}"
             raise Invalid(f'A key of type "{self.type}" needs "{needed}".')
+        if self.type == "ssh" and "PRIVATE KEY" not in parts[field] and _PUBLIC_KEY.search(parts[field]):
+            raise Invalid('"ssh.private_key" holds a public key. Give the private one: the file without ".pub".')
         return parts
 
 

@@ -26,6 +26,7 @@ from temporal_workflows.wire import (
     Wire,
     empty_means,
     json_arguments,
+    matching,
 )
 
 App = Literal["ansible", "terraform", "tofu", "terragrunt", "bash", "python", "powershell", "pulumi"]
@@ -55,7 +56,7 @@ class View(Resource):
 
 class Vault(Wire):
     id: Annotated[int | None, marks(own_id=True)] = None
-    name: Annotated[str, Field(pattern=r"^[^@\s]*$", max_length=255)] | None = None
+    name: Annotated[str, matching(r"^[^@\s]*$", 'a name without spaces or "@"'), Field(max_length=255)] | None = None
     type: Annotated[Literal["password", "script"], empty_means("password")] = "password"
     vault_key_id: KeyId = None
     script: RepositoryPath | None = None

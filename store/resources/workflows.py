@@ -9,7 +9,9 @@ from sqlalchemy import select
 from store.people.events import Actor, record
 from store.resources import approvers
 from store.resources.catalog import LiveProject, digest_of, fingerprint_of
-from store.resources.revisions import head
+from store.resources.dependents import broken_by
+from store.resources.names import refuse_if_taken
+from store.resources.revisions import graph_of, head
 from store.resources.usage import refuse_if_used
 from store.tables import revisions, runs, workflows
 from store.transaction import Row, Tx
@@ -17,7 +19,7 @@ from temporal_workflows.errors import Conflict, Invalid
 from temporal_workflows.graph.model import Problem, Workflow
 from temporal_workflows.graph.numbering import number
 from temporal_workflows.graph.stored import Graph
-from temporal_workflows.graph.validation import refuse_errors, validate
+from temporal_workflows.graph.validation import Occasion, refuse_errors, validate
 
 
 def examine(
@@ -27,15 +29,26 @@ def examine(
     workflow_id: int | None,
     last_node_id: int = 0,
     tolerated: Collection[approvers.Gap] = (),
+    occasion: Occasion = "save",
 ) -> tuple[Graph, list[Problem]]:
     """The graph as it would be saved, and its problems under the node ids that it was sent with."""
     workflow, sent_ids = number(sent, last_node_id)
     graph = Graph(workflow, tx.node_types)
-    problems = validate(graph, LiveProject(tx, project_id), workflow_id)
+    problems = validate(graph, LiveProject(tx, project_id), workflow_id, occasion)
     problems += approvers.problems(tx, project_id, graph, tolerated)
     for problem in problems:
         problem.node_id = sent_ids.get(problem.node_id or 0, problem.node_id)
     return graph, problems
+
+
+def examine_edit(tx: Tx, project_id: int, sent: Workflow, current: Row | None) -> tuple[Graph, list[Problem]]:
+    """As `examine`, and also finds what the edit would break elsewhere. Without a `current` head, it is new."""
+    if current is None:
+        return examine(tx, project_id, sent, None)
+    graph, problems = examine(tx, project_id, sent, current.id, current.last_node_id)
+    surveys = graph_of(tx, current).workflow.survey_vars, sent.survey_vars
+    broken = broken_by(tx, project_id, ("workflow", current.id), *surveys)
+    return graph, [*problems, *(Problem(message=fault) for fault in broken)]
 
 
 class Checked(NamedTuple):
@@ -57,7 +70,7 @@ def check(
             f"The workflow is at revision {current.number}, and this edit began at revision {based_on}. "
             "Load it again, so that nobody's changes are lost."
         )
-    graph, problems = examine(tx, project_id, sent, workflow_id, current.last_node_id if current else 0)
+    graph, problems = examine_edit(tx, project_id, sent, current)
     refuse_errors(problems)
     again = partial(check, project_id=project_id, sent=sent, workflow_id=workflow_id, based_on=based_on)
     return Checked(graph, current, fingerprint_of(tx, project_id), again)
@@ -72,6 +85,8 @@ def save_checked(tx: Tx, actor: Actor, checked: Checked) -> int:
 def save(tx: Tx, actor: Actor, graph: Graph, current: Row | None) -> int:
     """For a graph in which `examine` found no error. Without a `current` head, it is a new workflow."""
     name, revision = graph.workflow.name, current.number + 1 if current else 1
+    if not current or name != current.name:
+        refuse_if_taken(tx, actor.project_id, "workflow", name)
     last_node_id = max(current.last_node_id if current else 0, *graph.nodes)
     columns = {"name": name, "revision": revision, "last_node_id": last_node_id}
     if current:

@@ -30,6 +30,7 @@ from temporal_workflows.wire import (
     Wire,
     json_arguments,
     json_object,
+    matching,
 )
 
 _CommaList = BeforeValidator(
@@ -49,7 +50,7 @@ class TaskRequest(Wire):
     arguments: ArgumentsText | None = None
     playbook: RepositoryPath | None = None
     git_branch: GitBranch | None = None
-    commit_hash: Annotated[str, Field(pattern=r"^([0-9a-fA-F]{7,64})?$")] | None = None
+    commit_hash: Annotated[str, matching(r"^([0-9a-fA-F]{7,64})?$", "7 to 64 hexadecimal digits")] | None = None
     message: Text | None = None
     inventory_id: OptionalId = None
     build_task_id: OptionalId = None

@@ -19,7 +19,7 @@ from store.triggers.starting import Brought
 from temporal_workflows.errors import Invalid
 from temporal_workflows.values.hosts import host_names
 from temporal_workflows.values.json_values import as_text, parse_json
-from temporal_workflows.values.placeholders import resolve
+from temporal_workflows.values.paths import follow, steps_of
 
 _COMPARISONS: dict[str, tuple[Callable[[str, str], bool], str]] = {
     "equals": (operator.eq, "is not"),
@@ -92,10 +92,8 @@ class Delivery:
         if body_type == "string":
             return self._text
         document = self._json
-        # Semaphore writes an index as `.[0]`.
-        path = key.replace("[", ".").replace("]", "").split(".")
         with suppress(Invalid):
-            return resolve({"body": document}, ".".join(["body", *filter(None, path)]))
+            return follow(document, steps_of(key))
         return None
 
     @cached_property

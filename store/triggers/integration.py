@@ -12,7 +12,9 @@ from store.triggers import aliases, part_ids
 from store.triggers.trigger import Target, Trigger, check_declared
 from temporal_workflows.errors import Invalid
 from temporal_workflows.nodes.contract import Project
-from temporal_workflows.wire import Line, Name, Wire, empty_means
+from temporal_workflows.values.paths import check_path
+from temporal_workflows.values.survey import apply_survey
+from temporal_workflows.wire import KEY_CHARACTERS, Line, Name, Wire, empty_means, matching
 
 Source = Annotated[Literal["body", "header"], empty_means("body")]
 BodyType = Annotated[Literal["json", "string"], empty_means("json")]
@@ -67,7 +69,7 @@ class Integration(Trigger):
 
     auth_method: Literal["", "token", "hmac", "github", "bitbucket", "basic"] = ""
     auth_secret_id: KeyId = None
-    auth_header: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]*$", max_length=255)] = ""
+    auth_header: Annotated[str, matching(r"^[A-Za-z0-9_-]*$", KEY_CHARACTERS), Field(max_length=255)] = ""
     searchable: bool = Field(default=False, description="The project's own aliases reach it too.")
     matchers: list[Matcher] = Field(default=[], max_length=100, description="All must pass.")
     extract_values: list[ExtractedValue] = Field(default=[], max_length=100)
@@ -78,6 +80,11 @@ class Integration(Trigger):
     @property
     def proof_header(self) -> str:
         return _FIXED_HEADERS.get(self.auth_method) or self.auth_header or "Authorization"
+
+    @property
+    def _paths(self) -> list[str]:
+        parts: list[Matcher | ExtractedValue] = [*self.matchers, *self.extract_values]
+        return [self.deduplicate_by, *(part.key for part in parts if part.body_data_type == "json")]
 
     @model_validator(mode="after")
     def _check_authentication(self) -> Self:
@@ -92,6 +99,8 @@ class Integration(Trigger):
 
     def check(self, project: Project) -> None:
         super().check(project)
+        for path in self._paths if self.active else ():
+            check_path(path)
         key = project.find("key", self.auth_secret_id or 0)
         if self.active and key and key.type not in ("string", "login_password"):
             raise Invalid(f'The key "{key.name}" must be of type "string" or "login_password" to guard a webhook.')
@@ -102,6 +111,11 @@ class Integration(Trigger):
         for value in self.extract_values:
             if repository and value.variable_type == "task" and value.variable in ("git_branch", "commit_hash"):
                 repository.refuse_if_folder(value.variable)
+
+    def check_required(self, target: Target) -> None:
+        """It is no part of `check`, because Semaphore's clients make a webhook first and add its values later."""
+        brought = {value.variable for value in self.extract_values if value.variable_type == "environment"}
+        apply_survey([variable for variable in target.survey_vars if variable.name not in brought], self.inputs)
 
     def check_values(self, target: Target) -> None:
         for value in self.extract_values:

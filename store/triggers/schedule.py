@@ -76,6 +76,10 @@ class Schedule(Timing, Trigger):
             raise ValueError("A schedule cannot watch a repository for new commits. Use a webhook from the git host")
         return data if data.get("name") else {**data, "name": data.get("cron_format") or data.get("run_at") or "?"}
 
+    @property
+    def has_default_name(self) -> bool:
+        return self.name in (self.cron_format, self.run_at)
+
     def check_values(self, target: Target) -> None:
         apply_survey(target.survey_vars, self.inputs)
 

@@ -1,21 +1,19 @@
-"""What can be known on save of a node's config, its placeholders and its expressions."""
+"""What can be known on save of a node's config."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from pydantic import ValidationError
 
 from temporal_workflows import limits
-from temporal_workflows.errors import Invalid
+from temporal_workflows.graph.reads import upstream_fault
 from temporal_workflows.graph.stored import Graph
 from temporal_workflows.marks import names, references
 from temporal_workflows.nodes.config import sources_of
 from temporal_workflows.nodes.contract import Project
-from temporal_workflows.values.expressions import check_expression, uses
 from temporal_workflows.values.json_values import kilobytes, size
-from temporal_workflows.values.placeholders import CALLBACK_URL, ROOTS, Use
-from temporal_workflows.wire import dotted, explain, noun
-
-RUN_FIELDS = ("id", "version", "url", "user")
+from temporal_workflows.values.literal_fields import literal_faults, own_placeholder
+from temporal_workflows.values.paths import dotted
+from temporal_workflows.wire import explain, noun
 
 
 def config_faults(graph: Graph, node: int, project: Project) -> Iterator[str]:
@@ -43,47 +41,18 @@ def config_faults(graph: Graph, node: int, project: Project) -> Iterator[str]:
             yield f'This project has no {noun(kind)} named "{name}".'
 
 
-def variable_faults(graph: Graph, node: int) -> Iterator[str]:
+def unfilled_faults(graph: Graph, node: int) -> Iterator[str]:
+    """The placeholders that a run would leave as they are."""
+    found = graph.leaves[node]
+    yield from literal_faults(leaf for leaf in found if "x-verbatim" in leaf.marks)
     for text in graph.templated[node]:
         if text.is_malformed:
             yield f'"{dotted(text.location)}" has a broken placeholder. Write it as {{{{nodes.key.name}}}}.'
-        yield from _use_faults(graph, node, text.location, text.uses, None)
-    for leaf in graph.leaves[node]:
-        names_a_node = "x-upstream-key" in leaf.marks and isinstance(leaf.value, str)
-        if names_a_node and (fault := _use_fault(graph, node, Use("nodes", leaf.value), None)):
-            yield f'"{dotted(leaf.location)}" must name an upstream node, but {fault}.'
-        if "x-expression" in leaf.marks and isinstance(leaf.value, str):
-            try:
-                check_expression(leaf.value)
-            except Invalid as error:
-                yield f'"{dotted(leaf.location)}" is invalid: {error}.'
-            else:
-                yield from _use_faults(graph, node, leaf.location, uses(leaf.value), leaf.marks.get("x-within"))
+    if written := own_placeholder([step for leaf in found for step in leaf.location]):
+        yield f"The name of a field takes no placeholder, so {written} would not be filled in. Use a calculation."
 
 
-def _use_faults(
-    graph: Graph, node: int, location: Sequence[str | int], used: Sequence[Use], within: str | None
-) -> Iterator[str]:
-    for use in dict.fromkeys(used):
-        if fault := _use_fault(graph, node, use, within):
-            yield f'"{dotted(location)}" reads {".".join(filter(None, use))}, but {fault}.'
-
-
-def _use_fault(graph: Graph, node: int, use: Use, within: str | None) -> str | None:
-    root, key = use
-    if root == CALLBACK_URL:
-        return None if graph.types[graph.nodes[node].kind].takes_callbacks else "this node takes no callback"
-    if root not in ROOTS:
-        return f"a path begins with one of {', '.join(ROOTS)}"
-    if key is None or root == "inputs":
-        return None
-    if root == "run":
-        return None if key in RUN_FIELDS else f"a run has only {', '.join(RUN_FIELDS)}"
-    if key not in graph.ids:
-        return f'no node has the key "{key}"'
-    if root == "scopes":
-        openers = [branch.opener for branch in graph.visibility.scopes(node, within)]
-        return None if graph.ids[key] in openers else f'this node is not inside a branch of "{key}"'
-    if graph.visibility.sees(node, graph.ids[key], within):
-        return None
-    return f'"{key}" is not upstream of this node, or is inside a loop, whose results leave through "collect"'
+def upstream_key_faults(graph: Graph, node: int) -> Iterator[str]:
+    for location, value, marks in graph.leaves[node]:
+        if "x-upstream-key" in marks and isinstance(value, str) and (fault := upstream_fault(graph, node, value)):
+            yield f'"{dotted(location)}" must name an upstream node, but {fault}.'

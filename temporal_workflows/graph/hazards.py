@@ -22,7 +22,7 @@ def hazards(graph: Graph, project: Project) -> Iterator[Problem]:
                 f'"{nodes[node].key}" can never start: it waits for all its edges, and they need '
                 f'"{_first(torn, shape, nodes)}" both to succeed and to fail. Set its convergence to "any".',
             )
-    for node, approvals in _unguarded(graph, failed):
+    for node, approvals in _unguarded(graph, succeeded, failed):
         key = _first(approvals, shape, nodes)
         yield _warning(node, f'"{nodes[node].key}" can run even when the approval "{key}" is rejected.')
     for node, opener in _endless_waits(graph, project):
@@ -47,17 +47,20 @@ def _preconditions(shape: Shape, nodes: Mapping[int, Node]) -> tuple[dict[int, i
     return succeeded, failed
 
 
-def _unguarded(graph: Graph, failed: Mapping[int, int]) -> Iterator[tuple[int, int]]:
-    """The first tasks that follow an approval's success, and can also start without it."""
+def _unguarded(graph: Graph, succeeded: Mapping[int, int], failed: Mapping[int, int]) -> Iterator[tuple[int, int]]:
+    """The first tasks that follow an approval's success, and can also start after its rejection."""
     shape, gates = graph.shape, _gates(graph)
+    # An edge cannot fire in a run that reaches an approval only by the opposite edge.
+    contradicts = {"on_failure": _needed_by(graph, succeeded), "on_success": _needed_by(graph, failed)}
     follows: dict[int, int] = {}
-    needs: dict[int, int] = {}
+    needs: dict[int, int] = {}  # The approvals whose rejection keeps the node from starting.
     for node in shape.order:
         reached, required = 0, []
         for link in (shape.links[index] for index in shape.incoming[node]):
             asked = 0 if link.branch else gates[link.source]
             reached |= follows[link.source] | (asked if link.condition != "on_failure" else 0)
-            required.append(needs[link.source] | (asked if link.condition == "on_success" else 0))
+            excluded = contradicts.get(link.condition or "", {}).get(link.source, 0)
+            required.append(needs[link.source] | excluded | (asked if link.condition == "on_success" else 0))
         combine = and_ if node in graph.any_joins else or_
         needs[node] = reduce(combine, required) if required else 0
         bypassed = reached & ~needs[node] & ~failed[node]
@@ -65,6 +68,17 @@ def _unguarded(graph: Graph, failed: Mapping[int, int]) -> Iterator[tuple[int, i
             yield node, bypassed
             reached &= ~bypassed
         follows[node] = reached
+
+
+def _needed_by(graph: Graph, preconditions: Mapping[int, int]) -> dict[int, int]:
+    """For each node that has a failure edge, the approvals that have it among their preconditions."""
+    shape = graph.shape
+    approvals = list(filter(graph.asks_a_person, shape.order))
+    forks = {link.source for link in shape.links if link.condition == "on_failure"}
+    return {
+        fork: sum(shape.bit[approval] for approval in approvals if preconditions[approval] & shape.bit[fork])
+        for fork in forks
+    }
 
 
 def _gates(graph: Graph) -> dict[int, int]:

@@ -8,6 +8,7 @@ from temporal_workflows import limits
 from temporal_workflows.marks import names_a, refers_to
 from temporal_workflows.values.survey import Survey
 from temporal_workflows.wire import (
+    KEY_CHARACTERS,
     ArgumentsText,
     Closed,
     GitBranch,
@@ -18,11 +19,12 @@ from temporal_workflows.wire import (
     Text,
     Wire,
     empty_means,
+    matching,
 )
 
 # The largest whole number that JavaScript holds exactly.
 NodeId = Annotated[int, Field(ge=-(2**53), le=2**53)]
-Key = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$", max_length=64)]
+Key = Annotated[str, matching(r"^[A-Za-z0-9_-]+$", KEY_CHARACTERS), Field(max_length=64)]
 Condition = Literal["on_success", "on_failure", "always"]
 Names = Annotated[list[Line], Field(max_length=10_000)]
 ChannelName = Annotated[Name, names_a("channel")]
@@ -84,7 +86,7 @@ class Retry(Closed):
 class Node(Closed):
     id: NodeId = 0
     workflow_template_id: int | None = None
-    key: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]*$", max_length=64)] = ""
+    key: Annotated[str, matching(r"^[A-Za-z0-9_-]*$", KEY_CHARACTERS), Field(max_length=64)] = ""
     kind: Annotated[Line, empty_means("task")] = "task"
     title: Annotated[str, Field(max_length=255)] | None = None
     config: dict[str, Any] = Field(default_factory=dict)

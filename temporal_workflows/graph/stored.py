@@ -70,6 +70,21 @@ class Graph:
         return {*own, *(name for found in self.leaves.values() for name in names(found))}
 
     @cached_property
+    def input_types(self) -> dict[str, str]:
+        return {variable.name: variable.type for variable in self.workflow.survey_vars}
+
+    @cached_property
+    def edges_with_outputs(self) -> set[int]:
+        """The positions of the edges along which a task's outputs may travel."""
+        positions, shape = list(self.sound_edges), self.shape
+        found: set[int] = set()
+        for node in shape.order:
+            node_type = self.types.get(self.nodes[node].kind)
+            if not node_type or node_type.exchanges_outputs or not found.isdisjoint(shape.incoming[node]):
+                found.update(edge for edge in shape.outgoing[node] if shape.links[edge].condition != "on_failure")
+        return {positions[edge] for edge in found}
+
+    @cached_property
     def topology(self) -> Topology:
         return Topology([self._planned(node) for node in self.shape.incoming], list(self.shape.links))
 

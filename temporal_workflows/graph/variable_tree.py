@@ -6,10 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
 
-from temporal_workflows.graph.config_checks import RUN_FIELDS
 from temporal_workflows.graph.stored import Graph
 from temporal_workflows.marks import Schema, variants
-from temporal_workflows.values.placeholders import CALLBACK_URL
+from temporal_workflows.values.placeholders import CALLBACK_URL, RUN_FIELDS
 
 _DEEPEST = 6
 _SURVEY_TYPES = {"int": "integer", "select": "array", "json": None}
@@ -32,7 +31,7 @@ def variable_tree(graph: Graph, node: int, within: str | None = None) -> list[Va
     ]
     failure = _named("reason", "message", "result")
     roots = {
-        ("nodes", "Node results"): [_of_node(graph, other, _result_model(graph, other)) for other in upstream],
+        ("nodes", "Node results"): [_of_node(graph, other, result_model(graph, other)) for other in upstream],
         ("errors", "Node errors"): [_of_node(graph, other, None, failure) for other in upstream],
         ("scopes", "Branch locals"): list(_scopes(graph, node, within)),
         ("inputs", "Run inputs"): inputs,
@@ -49,7 +48,7 @@ def _named(*names: str) -> list[Variable]:
     return [Variable(value=name, label=name) for name in names]
 
 
-def _result_model(graph: Graph, node: int) -> Any:
+def result_model(graph: Graph, node: int) -> Any:
     node_type = graph.types.get(graph.nodes[node].kind)
     try:
         return node_type and node_type.result_model(graph.configs[node])
@@ -67,12 +66,12 @@ def _of_node(graph: Graph, node: int, model: Any, children: list[Variable] | Non
     key, title = graph.nodes[node].key, graph.nodes[node].title
     if model is None:
         return Variable(value=key, label=title or key, children=children)
-    schema = _result_schema(model)
+    schema = result_schema(model)
     return _of_schema(key, title or key, schema, schema.get("$defs", {}), _DEEPEST)
 
 
 @lru_cache(256)
-def _result_schema(model: Any) -> Schema:
+def result_schema(model: Any) -> Schema:
     return TypeAdapter(model).json_schema(mode="serialization")
 
 

@@ -1,6 +1,6 @@
 """What a node type is. Built-in types and plugins are written on this one contract."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, ClassVar, Generic, Literal, Protocol, get_args
@@ -101,6 +101,8 @@ class Site:
     workflow_id: int | None
     """None for a workflow that has not been saved."""
     in_cleanup: bool
+    edges_with_outputs: Container[int] = ()
+    """The positions of the edges along which a task's outputs may travel."""
 
     def problem(self, message: str, *, edge_index: int | None = None) -> Problem:
         return Problem(message=message, node_id=self.node.id, edge_index=edge_index)
@@ -269,7 +271,7 @@ class Control(NodeType):
     ends_the_run: ClassVar[bool] = False
     """It calls `flow.end`, which a rerun must let it do again."""
     branch_locals: ClassVar[Mapping[str, type[BaseModel]]] = {}
-    """By label, what is passed to a branch, for the variable picker."""
+    """By label, what is passed to a branch. Paths are checked on save against a model that forbids extra fields."""
 
     async def run(self, flow: Flow, config: Any) -> Any:
         """Return any JSON value, or raise `Failed`."""

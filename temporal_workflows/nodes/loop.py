@@ -28,7 +28,7 @@ def _list_or_count(items: Any) -> Any:
     return items
 
 
-class Pass(BaseModel):
+class Pass(BaseModel, extra="forbid"):
     item: Any = Field(description="With a count, the same as the index.")
     index: int = Field(description="From 0.")
 
@@ -41,7 +41,9 @@ class Loop(BuiltInControl):
     branch_locals = {"body": Pass}
 
     class Config(BaseModel):
-        items: Annotated[Any, AfterValidator(_list_or_count), Field(description="A list or a whole number.")]
+        items: Annotated[
+            Any, AfterValidator(_list_or_count), marks(never_text=True), Field(description="A list or a whole number.")
+        ]
         concurrency: int = Field(default=1, ge=1, le=1000, description="How many passes run at once.")
         on_error: Literal["fail", "break", "continue"] = Field(
             default="fail", description="`fail` and `break` both end the loop, but after `break` it succeeds."
@@ -59,7 +61,7 @@ class Loop(BuiltInControl):
             most = 0 if self.on_error == "fail" else self.max_failures
             return most is not None and failures > most
 
-    class Result(BaseModel):
+    class Result(BaseModel, extra="forbid"):
         passes: int
         failed: int
         results: list[Any] = Field(description="What `collect` gave, in the order of the items. Null where one failed.")

@@ -9,7 +9,7 @@ from temporal_workflows.graph.model import Problem
 from temporal_workflows.nodes.contract import BuiltInControl, Failed, Failure, Flow, Record, Site
 
 
-class Caught(BaseModel):
+class Caught(BaseModel, extra="forbid"):
     error: Failure
 
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic_core import from_json
@@ -31,6 +32,15 @@ def check_json(value: Any, depth: int = 0) -> None:
             raise Invalid(f"it is nested more than {limits.JSON_DEPTH} levels deep")
         for item in (*value, *value.values()) if isinstance(value, dict) else value:
             check_json(item, depth + 1)
+
+
+def texts_in(value: Any) -> Iterator[str]:
+    """At any depth, keys included."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in (*value, *value.values()) if isinstance(value, dict) else value:
+            yield from texts_in(item)
 
 
 def compact(value: Any) -> str:

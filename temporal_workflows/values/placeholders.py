@@ -9,16 +9,22 @@ from urllib.parse import quote
 from temporal_workflows import limits
 from temporal_workflows.errors import Invalid
 from temporal_workflows.marks import Leaf, Schema
-from temporal_workflows.values.json_values import as_text, kilobytes, size, type_name
-from temporal_workflows.wire import dotted
+from temporal_workflows.values.json_values import as_text, kilobytes, size, texts_in
+from temporal_workflows.values.paths import STEP, dotted, follow, steps_of
 
 ROOTS = ("nodes", "errors", "scopes", "inputs", "run")
+RUN_FIELDS = ("id", "version", "url", "user")
 CALLBACK_URL = "callback_url"
 _ALIASES = {"jobsMapByNodeKey": "nodes"}
 
-PLACEHOLDER = re.compile(r"\{\{\s*+([\w-]++(?:\.[^\s.{}]++)*+)\s*+\}\}")
+_OWN_ROOT = "|".join([*ROOTS, *_ALIASES])
+
+# A path with another root is matched so that it can be refused as a typo.
+PLACEHOLDER = re.compile(
+    rf"\{{\{{\s*+((?:{_OWN_ROOT})(?:{STEP})++|(?!(?:{_OWN_ROOT})\.)[\w-]++(?:\.[^\s.{{}}]++)*+)\s*+\}}\}}"
+)
 # Braces around anything else, such as a Go template's `{{ .Name }}`, are plain text.
-_MEANT_AS_ONE = re.compile(rf"\{{\{{\s*+(?:{'|'.join([*ROOTS, *_ALIASES])})[.\[]")
+_MEANT_AS_ONE = re.compile(rf"\{{\{{\s*+(?:{_OWN_ROOT})[.\[]")
 
 
 class Use(NamedTuple):
@@ -41,7 +47,7 @@ class Templated(NamedTuple):
 
     @property
     def uses(self) -> list[Use]:
-        return [Use(root, next(iter(rest), None)) for root, *rest in map(_steps, self.paths)]
+        return [Use(root, next(iter(rest), None)) for root, *rest in map(rooted_steps, self.paths)]
 
     @property
     def is_malformed(self) -> bool:
@@ -49,7 +55,7 @@ class Templated(NamedTuple):
 
 
 def has_placeholder(value: Any) -> bool:
-    return isinstance(value, str) and bool(PLACEHOLDER.search(value))
+    return any(map(PLACEHOLDER.search, texts_in(value)))
 
 
 def templated(found: Iterable[Leaf]) -> list[Templated]:
@@ -64,7 +70,7 @@ def render(config: Mapping[str, Any], texts: Sequence[Templated], variables: Map
     def look_up(path: str) -> Any:
         """Counts as it goes, so that many placeholders of one large value cannot fill the memory."""
         nonlocal room
-        value = resolve(variables, path)
+        value = _resolve(variables, path)
         room -= size(value)
         if room < 0:
             raise Invalid(f"its values are larger than the limit of {kilobytes(limits.RESULT_BYTES)} in all")
@@ -97,32 +103,13 @@ def _fill(text: Templated, look_up: Callable[[str], Any]) -> Any:
     return PLACEHOLDER.sub(inserted, text.text)
 
 
-def _steps(path: str) -> list[str]:
-    root, *rest = path.split(".")
+def rooted_steps(path: str) -> list[str]:
+    root, *rest = steps_of(path)
     return [_ALIASES.get(root, root), *rest]
 
 
-def resolve(variables: Mapping[str, Any], path: str) -> Any:
-    value: Any = variables
+def _resolve(variables: Mapping[str, Any], path: str) -> Any:
     try:
-        for step in _steps(path):
-            value = _step_into(value, step)
+        return follow(variables, rooted_steps(path))
     except Invalid as error:
         raise Invalid(f"the path {path} is missing ({error})") from error
-    return value
-
-
-def _step_into(value: Any, step: str) -> Any:
-    """A number indexes a list. A name maps over it, and flattens one level."""
-    if isinstance(value, list):
-        if not re.fullmatch(r"[0-9]{1,9}", step):
-            found = [_step_into(item, step) for item in value]
-            return [inner for item in found for inner in (item if isinstance(item, list) else [item])]
-        if int(step) >= len(value):
-            raise Invalid(f"the list has {len(value)} items, so none at {step}")
-        return value[int(step)]
-    if not isinstance(value, Mapping):
-        raise Invalid(f'"{step}" is asked of {type_name(value)}')
-    if step not in value:
-        raise Invalid(f'there is no "{step}"')
-    return value[step]

@@ -11,22 +11,33 @@ from temporal_workflows import limits
 from temporal_workflows.errors import Invalid
 from temporal_workflows.marks import marks
 from temporal_workflows.values.json_values import as_text, kilobytes, size, type_name
-from temporal_workflows.wire import Line, Text, Wire, empty_means
+from temporal_workflows.wire import Line, Text, Wire, empty_means, matching
 
 
 class Choice(Wire):
     name: Line = ""
     value: Line
 
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_lone_value(cls, data: Any) -> Any:
+        return dict.fromkeys(("name", "value"), as_text(data)) if isinstance(data, str | int) else data
+
 
 class SurveyVar(Wire):
-    name: Annotated[str, Field(pattern=r"^[^\W\d][\w-]*$", max_length=255)]
+    name: Annotated[
+        str,
+        matching(r"^[^\W\d][\w-]*$", 'letters, digits, "_" and "-", with no digit or "-" first'),
+        Field(max_length=255),
+    ]
     title: Line = ""
     description: Text | None = None
     required: bool = False
     type: Literal["", "string", "int", "enum", "select", "text", "secret", "json"] = ""
     target: Annotated[Literal["env"] | None, empty_means(None)] = None
-    values: list[Choice] | None = None
+    values: list[Annotated[Choice, marks(or_text=True)]] | None = Field(
+        default=None, description="A choice may also be sent as text, which is then both its name and its value."
+    )
     default_value: Any = None
 
     @model_validator(mode="after")

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from temporal_workflows.errors import Invalid
-from temporal_workflows.values.json_values import compact
 from temporal_workflows.values.placeholders import has_placeholder
 from temporal_workflows.values.survey import SurveyVar, apply_survey, coerce_given
 
@@ -25,7 +24,7 @@ def input_faults(survey: Sequence[SurveyVar], inputs: Mapping[str, Any], owner: 
     if faults := [*target_faults(survey, inputs, owner), *_blank_faults(survey, inputs)]:
         return faults
     try:
-        coerce_given(survey, {name: value for name, value in inputs.items() if not has_placeholder(compact(value))})
+        coerce_given(survey, {name: value for name, value in inputs.items() if not has_placeholder(value)})
     except Invalid as error:
         return [str(error)]
     return []

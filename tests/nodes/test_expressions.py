@@ -17,6 +17,13 @@ from tests.nodes.authoring import (
 from tests.support.client import chain
 from tests.support.waiting import eventually
 
+
+def parts_of_time(zone):
+    parts = "FullYear Month DayOfYear DayOfMonth Date DayOfWeek Hours Minutes Seconds Milliseconds"
+    calls = ", ".join(f"t.get{part}({zone})" for part in parts.split())
+    return f"[timestamp('2030-01-01T01:30:05.25+02:00')].map(t, [{calls}])[0]"
+
+
 INPUTS = {"data": {"name": "имя", "size": 7, "hosts": [{"id": 2}, {"id": 1}], "ratio": 0.5, "none": None}}
 VALUES = {
     "7 / 2": 3,
@@ -43,11 +50,24 @@ VALUES = {
     "[size('имя'), inputs.data.name.size(), size ('🙂'), size(b'ab'), size([1]), {'a': 1}.size()]": [3, 3, 1, 2, 1, 1],
     "['size(x)', inputs.data.size]": ["size(x)", 7],
     "timestamp('2030-01-01T00:00:00Z') + duration('90m')": "2030-01-01T01:30:00Z",
+    parts_of_time("'Europe/Stockholm'"): [2030, 0, 0, 0, 1, 2, 0, 30, 5, 250],
+    parts_of_time("'-05:45'"): [2029, 11, 364, 30, 31, 1, 17, 45, 5, 250],
+    parts_of_time(""): [2029, 11, 364, 30, 31, 1, 23, 30, 5, 250],
+    "timestamp('2030-07-01T12:00:00Z').getHours('Europe/Stockholm')": 14,
+    "now().getDayOfWeek('Europe/Stockholm') in [0, 1, 2, 3, 4, 5, 6]": True,
+    "[duration('100h').getHours(), duration('-90m').getHours(), duration('1.5s').getMilliseconds()]": [100, -1, 1500],
+    "[[[1, 2]].map(lists, lists.size()), [{'a': 1}].map(inputs, inputs.a), math . abs(-1), 1 in (['(,', 1])]": [
+        [2],
+        [1],
+        1,
+        True,
+    ],
     "'{{inputs.data}} nodes.nobody'": "{{inputs.data}} nodes.nobody",
 }
 FAULTS = {
     "inputs.data.hosts[0].port": "inputs.data.hosts[0].port",
-    "inputs.absent.name": "inputs.absent",
+    "inputs.data.absent.name": "inputs.data.absent",
+    "now().getHours(inputs.data.name)": "not a time zone",
     'inputs["data"]["no-such"]': 'inputs["data"]["no-such"]',
     "inputs.data.hosts[5]": "5",
     "1 / 0": "zero",
@@ -133,7 +153,7 @@ def test_the_deepest_expressions_that_fit_are_judged_on_save(project):
         assert_refused(project, {"sum": calc(expression)}, at="sum", saying=["not valid CEL"])
     chains = ["1" + "+1" * 2047, "!" * 4092 + "true", "inputs" + ".a" * 2045, "inputs" + "[0]" * 1363]
     for expression in [*chains, "run" + ".size()" * 584, "[1]" + ".map(x,x)" * 454]:
-        assert problems_of(project, {"sum": calc(expression)}) == []
+        assert problems_of(project, {"sum": calc(expression)}, survey_vars=json_inputs("a")) == []
 
 
 def test_a_costly_expression_is_cut_off_while_other_runs_go_on(project):

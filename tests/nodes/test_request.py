@@ -239,5 +239,6 @@ def test_the_rule_on_addresses_allows_loopback_private_and_public_ones():
 def test_a_request_with_a_key_cannot_take_its_host_header_from_a_placeholder(project, headers):
     key = project.post("/keys", {"name": "token", "type": "string", "string": "a-token"})
     config = {"url": "http://127.0.0.1/", "headers": headers, "auth_key_id": key["id"]}
-    found = project.post("/workflows/validate", {"name": "w", "nodes": [{"kind": "request", "config": config}]})
+    workflow = {"name": "w", "survey_vars": [{"name": "site"}], "nodes": [{"kind": "request", "config": config}]}
+    found = project.post("/workflows/validate", workflow)
     assert ['"Host"' in problem["message"] for problem in found["problems"]] == [True]

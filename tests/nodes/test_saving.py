@@ -74,13 +74,15 @@ def test_every_problem_is_listed_at_once(project):
     assert [problem["node_id"] for problem in problems_of(project, nodes, chain(*nodes))] == [1, 2, 2, 3]
 
 
-def test_a_placeholder_is_checked_only_for_its_key(project):
+def test_a_path_into_a_value_of_unknown_shape_is_taken(project):
     nodes = {
         "first": echo(),
-        "each": node("loop", items="{{nodes.first.no.such.path}}", concurrency="{{inputs.undeclared}}"),
-        "inner": echo("{{scopes.each.anything}} and a Go template, {{ .Name }}"),
+        "each": node("loop", items="{{nodes.first.no.such.path}}", concurrency="{{inputs.free.form}}"),
+        "inner": echo("{{scopes.each.item.anything}} and a Go template, {{ .Name }}"),
     }
-    assert problems_of(project, nodes, [("first", "each"), ("each", "inner", BODY)]) == []
+    assert (
+        problems_of(project, nodes, [("first", "each"), ("each", "inner", BODY)], survey_vars=json_inputs("free")) == []
+    )
 
 
 @pytest.mark.parametrize("reader", [lambda path: echo(f"{{{{{path}}}}}"), calc], ids=["placeholder", "expression"])
@@ -193,7 +195,8 @@ NOT_NAMES = [[], "", [""], "web*", "a,b", "a:b", ["web1", "!db"], "~web", "@host
 
 def test_a_limit_takes_names_and_no_patterns(project, playbook):
     for limit in ("web-1.example.org", ["web", "10.0.0.1", "2001:db8::1"], "{{inputs.hosts}}", ["{{inputs.host}}"]):
-        assert problems_of(project, {"work": {**playbook, "config": {"limit": limit}}}) == []
+        work = {**playbook, "config": {"limit": limit}}
+        assert problems_of(project, {"work": work}, survey_vars=json_inputs("hosts", "host")) == []
     for limit in NOT_NAMES:
         assert_refused(project, {"work": {**playbook, "config": {"limit": limit}}}, at="work", saying=['"limit"'])
 

@@ -192,13 +192,6 @@ def test_every_kind_of_resource_round_trips(project):
     assert apply(project, exported(project), prune=True)["changes"] == []
 
 
-def test_namesakes_are_refused_by_name(project):
-    ids = [project.template("true", name="twin") for _ in range(2)]
-
-    for response in (project.request("GET", "/file"), try_apply(project, file())):
-        refused(response, 400, f'template "twin" (ids {ids[0]} and {ids[1]})')
-
-
 def test_an_apply_and_an_edit_cannot_overwrite_each_other_unseen(project):
     apply(project, with_nodes("- {key: a, delay: 1}"))
     (opened,) = project.get("/workflows")

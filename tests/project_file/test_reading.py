@@ -72,7 +72,7 @@ def test_types_come_from_the_schema():
         - key: 2
           echo: {value: [1.5, "1.10", true, null, on, 2027-01-02, 0x1F, 1:30]}
         - key: x
-          loop: {items: 2, concurrency: "{{inputs.n}}"}
+          loop: {items: 2, concurrency: "{{run.id}}"}
           body: [{key: y, delay: 90}]
         """)
     ).nodes[:3]
@@ -86,7 +86,7 @@ def test_types_come_from_the_schema():
         "environment": '{"a":"no","b":5}',
     }
     assert second.config == {"value": [1.5, "1.10", True, None, "on", "2027-01-02", "0x1F", "1:30"]}
-    assert third.config == {"items": 2, "concurrency": "{{inputs.n}}"}
+    assert third.config == {"items": 2, "concurrency": "{{run.id}}"}
 
 
 def test_anchors_and_merges_work():
@@ -111,7 +111,7 @@ NODE_MISTAKES = [
     "- {key: a}  #! names its kind",
     "- {key: a, task: t, delay: 5}  #! one kind",
     '- {task: t}  #! needs a "key"',
-    "- {key: a b, task: t}  #! should match pattern",
+    "- {key: a b, task: t}  #! it must be letters",
     "- {key: a, task: t}\n- {key: a, task: t}  #! already has the key",
     '- key: a\n  task:\n    template: tt  #! The file has no template "tt". Did you mean "t"?',
     '- key: a\n  task: {}  #! "template" is required',

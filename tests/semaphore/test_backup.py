@@ -90,16 +90,6 @@ def test_a_backup_has_semaphores_spellings(project):
     assert "id" not in play and "id" not in backup["workflows"][0]["edges"][0]
 
 
-def test_namesakes_are_numbered_and_keep_their_own_users(admin, project):
-    ids = [project.template(f"echo {n}", name=name) for n, name in enumerate(["same", "same", "same (2)"])]
-    project.workflow({"second": {"template_id": ids[1]}})
-    backup = project.get("/backup")
-    scripts = {template["name"]: template["script"] for template in backup["templates"]}
-    assert scripts == {"same": "echo 0", "same (3)": "echo 1", "same (2)": "echo 2"}
-    assert backup["workflows"][0]["nodes"][0]["template"] == "same (3)"
-    assert restore(admin, backup)[0].get("/backup") == backup
-
-
 def test_a_task_names_each_missing_secret_until_it_is_set(admin, project, tmp_path):
     (tmp_path / "run.sh").write_text('test "$PIN" = 4711')
     key = project.post("/keys", KEY)["id"]
@@ -245,3 +235,12 @@ def test_no_value_in_any_field_is_a_server_error(admin, sample):
 
 def test_only_an_admin_restores(server, admin, sample):
     refused(browser(server, new_user(admin)["username"]).request("POST", "/projects/restore", sample), 403, "admin")
+
+
+def test_what_a_save_would_refuse_for_its_placeholders_is_restored_and_listed(admin, project):
+    work = {"template_id": project.template("true", arguments='["LATER"]'), "task_params": {"message": "LATER"}}
+    project.workflow({"work": work, "gate": {**APPROVAL, "approval_message": "LATER"}}, chain("work", "gate"))
+    backup = json.loads(json.dumps(project.get("/backup")).replace("LATER", "{{inputs.gone}}"))
+    copy, notes = restore(admin, {**backup, "meta": {"name": unique("copy")}})
+    assert len(copy.get("/workflows")) == len(copy.get("/templates")) == 1
+    assert sum("needs an edit" in note for note in notes) == 2

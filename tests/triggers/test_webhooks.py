@@ -233,3 +233,16 @@ def test_who_sees_an_address_and_what_is_refused_on_save(server, admin, project)
         ({"matchers": [{"value": "x"}]}, '"key"'),
     ]:
         refused(project.request("PUT", hook.path, fields), 400, words)
+
+
+def test_a_path_names_a_key_with_a_dot_in_brackets(project):
+    flow = project.workflow({"gate": APPROVAL}, survey_vars=[{"name": "host", "default_value": "all"}])
+    path = 'labels["host.name"]'
+    fields = {"matchers": [{"key": "['a.b'][0]", "value": "1"}], "extract_values": [{"variable": "host", "key": path}]}
+    hook = Hook(project, workflow_id=flow, deduplicate_by=path, **fields)
+    body = {"a.b": [1], "labels": {"host.name": "web1"}}
+    assert [hook.outcome(body) for _ in range(2)] == ["started", "duplicate"]
+    [run] = project.get(f"/workflows/{flow}/runs")
+    assert run["environment"] == {"host": "web1"}
+    for wrong in ('labels["host.name', 'labels."host.name"', r"labels.host\.name"):
+        refused(project.request("PUT", hook.path, {"deduplicate_by": wrong}), 400, path)

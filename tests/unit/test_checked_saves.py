@@ -10,6 +10,7 @@ from store.resources import crud, workflows
 from store.resources.templates import Template
 from temporal_workflows.errors import Conflict, Invalid
 from temporal_workflows.graph.model import Workflow
+from tests.support.client import unique
 
 
 def test_a_save_sees_what_has_changed_since_its_check():
@@ -17,7 +18,7 @@ def test_a_save_sees_what_has_changed_since_its_check():
         actor = Actor(project_id=projects.create(tx, Actor(), projects.Project(name="p")).id)
 
         def checked(node, *address):
-            return workflows.check(tx, actor.project_id, Workflow(name="w", nodes=[node]), *address)
+            return workflows.check(tx, actor.project_id, Workflow(name=unique("w"), nodes=[node]), *address)
 
         template_id = crud.create(tx, actor, Template(name="t", app="bash", script="true"))
         using = checked({"template_id": template_id})

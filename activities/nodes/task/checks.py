@@ -44,6 +44,29 @@ def task_problems(config: Mapping[str, Any], site: Site) -> Iterator[Problem]:
         if variable.required and variable.type == "secret":
             message = f'It will fail: nothing can fill the required secret "{variable.name}". Use a variable group.'
             yield Problem(severity="warning", message=message, node_id=site.node.id)
+    for name in _without_source(template, config, site):
+        message = f'It will fail: nothing fills the required variable "{name}".'
+        yield Problem(severity="warning", message=message, node_id=site.node.id)
+
+
+def _without_source(template: Template, config: Mapping[str, Any], site: Site) -> list[str]:
+    """The required variables that nothing can fill. What an upstream task will give is not known."""
+    required = [each for each in template.survey_vars if each.required and each.type != "secret"]
+    inputs = config.get("inputs", {})
+    if not required or config.get("apply_plan_of") or not isinstance(inputs, dict):
+        return []
+    written = json_object((site.node.task_params or TaskParams()).environment)
+    edges = [edge for index, edge in site.incoming.items() if index in site.edges_with_outputs]
+    linked = {link.var for link in site.node.survey_inputs}
+    linked |= {mapping.var for edge in edges for mapping in edge.input_mappings or ()}
+    by_name = any(edge.input_mode != "explicit" for edge in edges)
+    return [
+        variable.name
+        for variable in required
+        if not any(map(variable.is_given, (variable.default, written.get(variable.name), inputs.get(variable.name))))
+        and variable.name not in linked
+        and not (by_name and "-" not in variable.name)
+    ]
 
 
 def _check_params(template: Template, params: TaskParams, site: Site) -> None:

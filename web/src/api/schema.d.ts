@@ -5491,6 +5491,7 @@ export interface components {
             target?: "env" | null;
             /**
              * Values
+             * @description A choice may also be sent as text, which is then both its name and its value.
              * @default null
              */
             values?: components["schemas"]["Choice"][] | null;

@@ -4,6 +4,7 @@ import { createContext, use, useState } from "react";
 import type { Schemas } from "../../api/client";
 import type { Artifacts } from "../../task/artifacts";
 import { useEditing } from "../context";
+import { asPath } from "../model/keys";
 import { notCaptured } from "../model/outputs";
 import { useLastOutputs, useVariables } from "../queries";
 import classes from "./forms.module.css";
@@ -95,7 +96,7 @@ function Options({ within, search }: { within?: string; search: string }) {
   const { data, error } = useVariables(use(FormNode), within);
   const lastRun = useLastOutputs();
   const outputs = new Map(draft.nodes.map((node) => [node.key, lastRun?.get(node.id)]));
-  const matches = ({ path, hint }: Entry) => `${path.join(".")} ${hint ?? ""}`.toLowerCase().includes(search);
+  const matches = ({ path, hint }: Entry) => `${asPath(path)} ${hint ?? ""}`.toLowerCase().includes(search);
   const groups = (data ?? [])
     .map((root) => {
       const entries = flatten(root, [], outputs).slice(root.children ? 1 : 0);
@@ -115,7 +116,7 @@ function Options({ within, search }: { within?: string; search: string }) {
               disabled={disabled}
               className={classes.variable}
             >
-              <span className={classes.code}>{path.join(".")}</span>{" "}
+              <span className={classes.code}>{asPath(path)}</span>{" "}
               <Text span size="xs" truncate opacity={0.8}>
                 {hint}
               </Text>

@@ -2,7 +2,8 @@ import type { Draft, NodeTypes, Step } from "./draft";
 import { configShape, mapTexts, readConfig, type Values, writeConfig } from "./schema";
 
 const IDENTIFIER = /^[A-Za-z_]\w*$/;
-const IN_PLACEHOLDER = /(\{\{\s*(?:nodes|errors|scopes|jobsMapByNodeKey)\.)([\w-]+)/g;
+const PLAIN_STEP = /^[^\s.{}[\]]+$/;
+const IN_PLACEHOLDER = /(\{\{\s*(?:nodes|errors|scopes|jobsMapByNodeKey)(?:\.|\[["']))([\w-]+)/g;
 // The last two choices step over string literals.
 const IN_EXPRESSION =
   /(?<![\w.])(nodes|errors|scopes)(?:\.(\w+)|\[["']([\w-]+)["']\])|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/g;
@@ -31,10 +32,15 @@ export const uniqueKey = (wish: string, taken: ReadonlySet<string>) => keyMaker(
 
 export const keysOf = (draft: Draft) => new Set(draft.nodes.map((node) => node.key));
 
-export const asPlaceholder = (path: string[]) => `{{${path.join(".")}}}`;
+/** A key goes in brackets where a dot before it would not do. */
+const joined = (path: string[], plain: RegExp) =>
+  path.reduce((text, name) => (plain.test(name) ? `${text}.${name}` : `${text}[${JSON.stringify(name)}]`));
 
-export const asExpression = (path: string[]) =>
-  path.reduce((text, name) => (IDENTIFIER.test(name) ? `${text}.${name}` : `${text}[${JSON.stringify(name)}]`));
+export const asPath = (path: string[]) => joined(path, PLAIN_STEP);
+
+export const asPlaceholder = (path: string[]) => `{{${asPath(path)}}}`;
+
+export const asExpression = (path: string[]) => joined(path, IDENTIFIER);
 
 /** Gives nodes new keys, and makes the placeholders and expressions that read them follow. */
 export function rekey(nodes: Step[], renamed: ReadonlyMap<string, string>, types: NodeTypes): Step[] {

@@ -5,7 +5,7 @@ import { fromClipboard, toClipboard } from "./clipboard";
 import { type Draft, move, type NodeType, outline, type Step } from "./draft";
 import { canConnect, insertNode, partOf, paste, replaceNode } from "./edits";
 import { advance, type History } from "./history";
-import { rekey, uniqueKey } from "./keys";
+import { asPlaceholder, rekey, uniqueKey } from "./keys";
 import { outputsAlong } from "./outputs";
 import { configShape, readConfig, writeConfig } from "./schema";
 
@@ -58,6 +58,12 @@ test("a new key reaches placeholders and expressions, and no other text", () => 
     text: "{{ nodes.my-key.x }} {{nodes.ab}} nodes.a",
     rule: `nodes["my-key"].ok && errors["my-key"] != "nodes.a"`,
   });
+});
+
+test("a key that a dot cannot name goes in brackets", () => {
+  expect(asPlaceholder(["nodes", "my-key", "host.name", "a b"])).toBe(`{{nodes.my-key["host.name"]["a b"]}}`);
+  const [node] = rekey([step(2, "b", { config: { text: `{{nodes["a"].x}}` } })], new Map([["a", "c"]]), types);
+  expect(node?.config).toEqual({ text: `{{nodes["c"].x}}` });
 });
 
 test("only what is set is written, each field in its place", () => {
