@@ -1,7 +1,8 @@
-import { Input, Select, SimpleGrid, TextInput } from "@mantine/core";
+import { Input, SimpleGrid, TextInput } from "@mantine/core";
 import type { Schemas } from "../api/client";
 import { useProject } from "../api/queries";
 import { SecretInput } from "../common/SecretInput";
+import { Select } from "../common/Select";
 import { useCollection, useItems } from "../resources/collections";
 import { bind, type Form } from "../resources/kit/bind";
 import { IdSelect, NameInput, Section } from "../resources/kit/fields";

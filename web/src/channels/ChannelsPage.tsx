@@ -1,9 +1,9 @@
 import { Box, Button, Stack, Text } from "@mantine/core";
 import { notifications } from "@mantine/notifications";
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, ask } from "../api/client";
 import { useProject } from "../api/queries";
+import { useAction } from "../common/useAction";
 import { useCollection } from "../resources/collections";
 import { ResourcePage } from "../resources/kit/ResourcePage";
 import { ChannelFields, type Draft, useSaveChannel } from "./ChannelFields";
@@ -81,7 +81,7 @@ export default function ChannelsPage() {
 
 function SendTest({ channel }: { channel: Channel }) {
   const path = { project_id: channel.project_id, channel_id: channel.id };
-  const { mutate, isPending } = useMutation({
+  const { mutate, isPending } = useAction({
     mutationFn: () => ask(api.POST("/api/project/{project_id}/channels/{channel_id}/test", { params: { path } })),
     onSuccess: () => notifications.show({ message: `A test message was sent to ${channel.target}.`, color: "teal" }),
   });

@@ -1,9 +1,10 @@
 import { Button, Group, Stack, Text } from "@mantine/core";
 import { IconAlertTriangle, IconCheck, IconClock } from "@tabler/icons-react";
-import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { useQueryClient } from "@tanstack/react-query";
 import { api, ask } from "../api/client";
 import { useProject } from "../api/queries";
 import { counted } from "../common/counted";
+import { useAction } from "../common/useAction";
 import { type Channel, takesCommands } from "./services";
 
 const UNDELIVERED = "/api/project/{project_id}/channels/{channel_id}/undelivered";
@@ -51,7 +52,7 @@ function Undelivered({ channel }: { channel: Channel }) {
   const { id, may } = useProject();
   const client = useQueryClient();
   const params = { path: { project_id: id, channel_id: channel.id } };
-  const { mutate, isPending } = useMutation({
+  const { mutate, isPending } = useAction({
     mutationFn: (again: boolean) =>
       ask(again ? api.POST(UNDELIVERED, { params }) : api.DELETE(UNDELIVERED, { params })),
     onSuccess: () => client.invalidateQueries({ queryKey: ["project", id, "channels"] }),

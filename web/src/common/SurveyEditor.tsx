@@ -1,6 +1,7 @@
-import { Checkbox, Group, Paper, Select, SimpleGrid, Stack, TagsInput, TextInput } from "@mantine/core";
+import { Checkbox, Group, Paper, SimpleGrid, Stack, TagsInput, TextInput } from "@mantine/core";
 import type { Schemas } from "../api/client";
 import { Rows } from "./Rows";
+import { Select } from "./Select";
 import { SurveyInput } from "./SurveyForm";
 
 type Variable = Schemas["SurveyVar"];
@@ -64,7 +65,6 @@ function VariableFields({ variable, set, allowSecrets }: FieldsProps) {
           <Select
             label="Type"
             data={TYPES.filter(({ value }) => value !== "secret" || allowSecrets || type === "secret")}
-            allowDeselect={false}
             value={type || "string"}
             onChange={(next) =>
               set({ type: next as Type, default_value: undefined, values: hasChoices(next as Type) ? values : null })

@@ -1,9 +1,10 @@
-import { MultiSelect, Select, Stack, Textarea, TextInput } from "@mantine/core";
+import { Stack, Textarea, TextInput } from "@mantine/core";
 import type { ChangeEvent } from "react";
 import type { Schemas } from "../api/client";
 import { JsonValueInput } from "./JsonValueInput";
 import { asText } from "./json";
 import { SecretText } from "./SecretInput";
+import { MultiSelect, Select } from "./Select";
 
 type Variable = Schemas["SurveyVar"];
 export type SurveyValues = Record<string, unknown>;
@@ -22,11 +23,15 @@ interface InputProps {
 /** The input that fits one variable's type. */
 export function SurveyInput({ variable, value, onChange }: InputProps) {
   const { name, title, description, required, type } = variable;
+  // A field that is left empty is not sent, so its default applies.
+  const fallback = required ? "" : asText(variable.default_value);
   const field = { label: title || name, description, required };
   const text = {
     ...field,
+    placeholder: fallback,
     value: asText(value),
-    onChange: (event: ChangeEvent<HTMLInputElement | HTMLTextAreaElement>) => onChange(event.currentTarget.value),
+    onChange: (event: ChangeEvent<HTMLInputElement | HTMLTextAreaElement>) =>
+      onChange(event.currentTarget.value || undefined),
   };
   // A select refuses to draw two options with one value.
   const labels = new Map(variable.values?.map((choice) => [choice.value, choice.name || choice.value]));
@@ -40,15 +45,15 @@ export function SurveyInput({ variable, value, onChange }: InputProps) {
     case "secret":
       return <SecretText {...text} />;
     case "json":
-      return <JsonValueInput {...field} placeholder="Any JSON value" value={value} onChange={onChange} />;
+      return <JsonValueInput {...field} placeholder={fallback || "Any JSON value"} value={value} onChange={onChange} />;
     case "enum":
       return (
         <Select
-          placeholder="Choose one"
+          placeholder={labels.get(fallback) ?? "Choose one"}
           {...field}
           data={data}
           searchable
-          allowDeselect={!required}
+          clearable={!required}
           value={asText(value) || null}
           onChange={(chosen) => onChange(chosen ?? undefined)}
         />
@@ -63,7 +68,7 @@ export function SurveyInput({ variable, value, onChange }: InputProps) {
           data={data}
           searchable
           value={chosen}
-          onChange={onChange}
+          onChange={(next) => onChange(next.length || fallback ? next : undefined)}
         />
       );
     }

@@ -1,11 +1,5 @@
 import { useEffect, useState } from "react";
-
-const UNITS = [
-  ["d", 86_400],
-  ["h", 3600],
-  ["m", 60],
-  ["s", 1],
-] as const;
+import { UNITS } from "./numbers";
 
 /** The two largest units, as in "1h 5m". */
 export function formatSeconds(seconds: number): string {

@@ -3,11 +3,11 @@ import { useCallback, useEffect, useMemo, useReducer, useState } from "react";
 import { useNavigate, useParams } from "react-router";
 import type { Schemas } from "../api/client";
 import { useProject } from "../api/queries";
+import { useLeaveGuard } from "../common/LeaveGuard";
 import { ConflictBanner, PreviewBanner } from "./Banners";
 import { Board } from "./board/Board";
 import { type Editing, EditingContext, type Selected } from "./context";
 import classes from "./editor.module.css";
-import { LeaveGuard } from "./LeaveGuard";
 import { BLANK, NOTHING, type NodeType, outline } from "./model/draft";
 import { advance } from "./model/history";
 import { Palette } from "./Palette";
@@ -56,6 +56,7 @@ export function Editor({ opened, nodeTypes, onCreated }: Props) {
   );
 
   useDocumentTitle(`${saving.isDirty ? "• " : ""}${draft.name} · Signalbox`);
+  useLeaveGuard(saving.isDirty, `${url}/workflows/${workflowId}/edit`);
   const navigate = useNavigate();
   const isNewInUrl = !useParams().workflowId;
   useEffect(() => {
@@ -121,7 +122,6 @@ export function Editor({ opened, nodeTypes, onCreated }: Props) {
           </SimulationContext>
         </div>
       </div>
-      <LeaveGuard when={saving.isDirty} ownPath={`${url}/workflows/${workflowId}/edit`} />
     </EditingContext>
   );
 }

@@ -1,7 +1,8 @@
-import { Select, Text, TextInput, Tooltip, UnstyledButton } from "@mantine/core";
+import { Text, TextInput, Tooltip, UnstyledButton } from "@mantine/core";
 import { useHotkeys } from "@mantine/hooks";
 import { IconSearch } from "@tabler/icons-react";
 import { useRef, useState } from "react";
+import { Select } from "../common/Select";
 import { kindIcon } from "../graph/kindIcon";
 import { DRAGGED_KIND, useAdding } from "./board/useAdding";
 import { useEditing } from "./context";
@@ -68,7 +69,6 @@ export function Palette() {
           size="xs"
           label={`Add after ${nameOf(after)}`}
           classNames={{ label: classes.oneLine }}
-          allowDeselect={false}
           data={outlets.map((value) => ({ value, label: outletName(value) }))}
           value={outlet}
           onChange={(value) => value && setChosen({ node: after.id, outlet: value })}

@@ -1,7 +1,9 @@
-import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { useQueryClient } from "@tanstack/react-query";
 import { useMemo, useState } from "react";
 import { api, ask, Refusal, type Schemas } from "../api/client";
 import { useProject } from "../api/queries";
+import { useAction } from "../common/useAction";
+import { reportRefused } from "../common/validity";
 import { BLANK, type Draft, draftOf } from "./model/draft";
 import { fetchWorkflow } from "./queries";
 
@@ -52,7 +54,7 @@ export function useSaving(draft: Draft, first: Stored | undefined) {
     }
   }
 
-  const { mutate, isPending } = useMutation({
+  const { mutate, isPending } = useAction({
     mutationFn: send,
     onSuccess: () =>
       void client.invalidateQueries({
@@ -65,5 +67,5 @@ export function useSaving(draft: Draft, first: Stored | undefined) {
     () => (storedText ? JSON.stringify(draft) !== storedText : draft !== BLANK),
     [draft, storedText],
   );
-  return { stored, conflict, isDirty, isPending, settle, save: (over = stored) => isPending || mutate(over) };
+  return { stored, conflict, isDirty, isPending, settle, save: (over = stored) => reportRefused() || mutate(over) };
 }

@@ -1,8 +1,8 @@
 import { Badge, Button, Group, Modal, Stack, Text } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
 import { api, ask, type Schemas } from "../api/client";
 import { useProject } from "../api/queries";
 import { ErrorMessage } from "../common/Page";
+import { useAction } from "../common/useAction";
 import { useSave } from "../resources/kit/useSave";
 import classes from "./file.module.css";
 import { Mistakes } from "./Mistakes";
@@ -17,7 +17,7 @@ const COLOURS = { create: "teal", update: "blue", delete: "red" };
 /** Gives what would change, or the file's mistakes. */
 export function useDryRun() {
   const { params } = useProject();
-  return useMutation({
+  return useAction({
     meta: { inline: true },
     async mutationFn(file: ProjectFile) {
       const call = api.POST("/api/project/{project_id}/file", { params, body: { ...file, dry_run: true } });

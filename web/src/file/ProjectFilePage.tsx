@@ -1,11 +1,13 @@
 import { Button, Checkbox, FileButton, Group, Stack, Text, Textarea } from "@mantine/core";
 import { notifications } from "@mantine/notifications";
 import { IconDownload, IconUpload } from "@tabler/icons-react";
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useRef, useState } from "react";
 import { api, ask } from "../api/client";
 import { useProject } from "../api/queries";
+import { useLeaveGuard } from "../common/LeaveGuard";
 import { ErrorMessage, Page } from "../common/Page";
+import { useAction } from "../common/useAction";
 import classes from "./file.module.css";
 import { Mistakes } from "./Mistakes";
 import { Preview, useDryRun } from "./Preview";
@@ -27,9 +29,10 @@ function ProjectFile() {
   const editor = useRef<HTMLTextAreaElement>(null);
   const resetPicker = useRef<() => void>(null);
   const dryRun = useDryRun();
-  const upload = useMutation({ mutationFn: textOf, onSuccess: edit, onSettled: () => resetPicker.current?.() });
+  const upload = useAction({ mutationFn: textOf, onSuccess: edit, onSettled: () => resetPicker.current?.() });
   const stored = exported.data?.text;
   const text = draft ?? stored ?? "";
+  useLeaveGuard(draft !== null && draft !== stored);
 
   function edit(next: string | null) {
     setDraft(next);

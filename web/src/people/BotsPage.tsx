@@ -1,8 +1,9 @@
-import { Code, MultiSelect, Stack, Text } from "@mantine/core";
+import { Code, Stack, Text } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, ask, type Schemas } from "../api/client";
 import { useProject } from "../api/queries";
+import { MultiSelect } from "../common/Select";
 import { Ago } from "../common/time";
 import type { Form } from "../resources/kit/bind";
 import { NameInput } from "../resources/kit/fields";

@@ -1,11 +1,11 @@
 import { Button, Group, Stack, Text } from "@mantine/core";
 import { IconStethoscope } from "@tabler/icons-react";
-import { useMutation } from "@tanstack/react-query";
 import { api, ask, type Schemas } from "../api/client";
 import { useProject } from "../api/queries";
 import { counted } from "../common/counted";
 import { ErrorMessage } from "../common/Page";
 import { Status } from "../common/Status";
+import { useAction } from "../common/useAction";
 import { Panel } from "./Panel";
 
 type Finding = Schemas["Finding"];
@@ -14,7 +14,7 @@ const WORST_FIRST = ["failed", "warning", "ok"];
 
 export function Doctor() {
   const { params } = useProject();
-  const checkup = useMutation({ mutationFn: () => ask(api.POST("/api/project/{project_id}/doctor", { params })) });
+  const checkup = useAction({ mutationFn: () => ask(api.POST("/api/project/{project_id}/doctor", { params })) });
   const findings = checkup.data?.findings.toSorted(
     (one, other) => WORST_FIRST.indexOf(one.status) - WORST_FIRST.indexOf(other.status),
   );

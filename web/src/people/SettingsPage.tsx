@@ -1,4 +1,4 @@
-import { Button, NumberInput, Stack, Text, TextInput } from "@mantine/core";
+import { Button, Stack, Text, TextInput } from "@mantine/core";
 import { IconDownload, IconTrash } from "@tabler/icons-react";
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { useState } from "react";
@@ -6,6 +6,7 @@ import { useNavigate } from "react-router";
 import { BASE } from "../api/base";
 import { api, ask, type Schemas } from "../api/client";
 import { useProject } from "../api/queries";
+import { NumberField } from "../common/NumberField";
 import { Loaded, Page } from "../common/Page";
 import { useForm } from "../resources/kit/bind";
 import { FormDialog } from "../resources/kit/FormDialog";
@@ -58,10 +59,11 @@ function General({ project }: { project: Project }) {
       save={() => ask(api.PUT("/api/project/{project_id}", { params, body }))}
     >
       <TextInput label="Name" required {...form.text("name")} />
-      <NumberInput
+      <NumberField
         label="Tasks at once"
         description="Any more wait in the queue."
         placeholder="No limit"
+        min={0}
         {...form.count("limit")}
       />
     </FormPanel>

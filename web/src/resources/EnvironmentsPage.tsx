@@ -1,8 +1,9 @@
-import { Fieldset, Select, Text, TextInput } from "@mantine/core";
+import { Fieldset, Text, TextInput } from "@mantine/core";
 import type { ReactNode } from "react";
 import type { Schemas } from "../api/client";
 import { Rows } from "../common/Rows";
 import { SecretText } from "../common/SecretInput";
+import { Select } from "../common/Select";
 import { useCollection } from "./collections";
 import { bind, type Form } from "./kit/bind";
 import { CodeInput, NameInput } from "./kit/fields";

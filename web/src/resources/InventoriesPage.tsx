@@ -1,5 +1,6 @@
-import { Select, SimpleGrid, TextInput } from "@mantine/core";
+import { SimpleGrid, TextInput } from "@mantine/core";
 import type { Schemas } from "../api/client";
+import { Select } from "../common/Select";
 import { useCollection, useItems } from "./collections";
 import type { Form } from "./kit/bind";
 import { CodeInput, IdSelect, NameInput, nameOf } from "./kit/fields";

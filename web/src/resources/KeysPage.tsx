@@ -1,8 +1,9 @@
-import { Checkbox, Select, TextInput } from "@mantine/core";
+import { Checkbox, TextInput } from "@mantine/core";
 import type { Schemas } from "../api/client";
 import { useProject } from "../api/queries";
 import { keyIdsOf, takesClicks } from "../channels/services";
 import { SecretInput, SecretText } from "../common/SecretInput";
+import { Select } from "../common/Select";
 import { useCollection, useItems } from "./collections";
 import { bind, type Form } from "./kit/bind";
 import { CodeInput, NameInput } from "./kit/fields";

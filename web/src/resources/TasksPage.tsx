@@ -1,9 +1,10 @@
-import { Anchor, Button, Select, Text } from "@mantine/core";
+import { Anchor, Button, Text } from "@mantine/core";
 import { useState } from "react";
 import { Link, useParams } from "react-router";
 import { api, ask, type Schemas } from "../api/client";
 import { useProject, useUser } from "../api/queries";
 import { Empty, Page } from "../common/Page";
+import { Select } from "../common/Select";
 import { Status, statusLook } from "../common/Status";
 import { Ago, Duration } from "../common/time";
 import { useNewestFirst } from "../common/useNewestFirst";
@@ -80,7 +81,6 @@ function Tasks({ templateId }: { templateId?: number }) {
               { value: "any", label: "Any status" },
               ...STATUSES.map((value) => ({ value, label: statusLook(value).label })),
             ]}
-            allowDeselect={false}
             maxDropdownHeight={320}
             value={status ?? "any"}
             onChange={(chosen) => setStatus(STATUSES.find((status) => status === chosen))}

@@ -1,9 +1,9 @@
 import { Box, Button, Group, Stack, Text, Textarea } from "@mantine/core";
 import { IconCheck, IconLock, IconX } from "@tabler/icons-react";
-import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { api, ask, type Schemas } from "../api/client";
 import { ErrorMessage } from "../common/Page";
+import { useAction } from "../common/useAction";
 import { ApprovalMessage } from "./ApprovalMessage";
 import { type Manifest, ManifestSummary } from "./Manifest";
 import { Votes } from "./Votes";
@@ -24,7 +24,7 @@ interface Props {
 export function Decision({ projectId, workflowId, runId, approval, manifest, heading, onDecided }: Props) {
   const [comment, setComment] = useState("");
   const path = { project_id: projectId, workflow_id: workflowId, run_id: runId, node_id: approval.workflow_node_id };
-  const decide = useMutation({
+  const decide = useAction({
     mutationFn: (status: Verdict) =>
       ask(
         api.POST("/api/project/{project_id}/workflows/{workflow_id}/runs/{run_id}/approvals/{node_id}", {

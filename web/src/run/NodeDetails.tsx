@@ -1,11 +1,11 @@
-import { Alert, Button, Group, Select, Stack, Text } from "@mantine/core";
+import { Alert, Button, Group, Stack, Text } from "@mantine/core";
 import { IconSitemap, IconTerminal2 } from "@tabler/icons-react";
 import { useMemo } from "react";
 import { Link } from "react-router";
 import { useNodeTypes } from "../api/queries";
+import { Select } from "../common/Select";
 import { Status, statusLook } from "../common/Status";
 import { Duration } from "../common/time";
-import { MOST_OPTIONS } from "../resources/kit/fields";
 import { Facts, localTime, Section, Value, ValuesSection } from "../task/Values";
 import { ApprovalMessage } from "./ApprovalMessage";
 import { TimeLeft } from "./NodeSummary";
@@ -35,9 +35,7 @@ function ExecutionPicker({ node, execution }: { node: LiveNode; execution: Execu
       data={options}
       value={String(node.executions.indexOf(execution))}
       searchable={options.length > 10}
-      limit={MOST_OPTIONS}
       comboboxProps={{ keepMounted: false }}
-      allowDeselect={false}
       onChange={(index) => {
         const { path, attempt } = node.executions[Number(index)] ?? execution;
         select({ node: node.key, path, attempt });

@@ -1,11 +1,13 @@
-import { Button, Checkbox, Group, SegmentedControl, Select, Stack, Text } from "@mantine/core";
-import { keepPreviousData, useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+import { Button, Checkbox, Group, SegmentedControl, Stack, Text } from "@mantine/core";
+import { keepPreviousData, useQuery, useQueryClient } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNavigate } from "react-router";
 import { api, ask, Refusal, type Schemas } from "../api/client";
 import { useIdempotencyKey } from "../api/useIdempotencyKey";
 import { ErrorMessage } from "../common/Page";
-import { MOST_OPTIONS } from "../resources/kit/fields";
+import { Select } from "../common/Select";
+import { useAction } from "../common/useAction";
+import { reportRefused } from "../common/validity";
 import { runUrl } from "../workflows/runUrl";
 import { KeepAnyway, RerunPreview } from "./RerunPreview";
 import { useRunTools } from "./RunContext";
@@ -43,7 +45,7 @@ export function RerunForm({ live: { run, nodes }, onClose }: { live: LiveRun; on
     refetchOnReconnect: false,
     retry: false,
   });
-  const start = useMutation({
+  const start = useAction({
     meta: { inline: true },
     mutationFn: async () => (await send({ previewed: preview.data?.digest })) as Schemas["Run"],
     onSuccess: async (rerun) => {
@@ -103,7 +105,6 @@ export function RerunForm({ live: { run, nodes }, onClose }: { live: LiveRun; on
           data={reached}
           value={choice.from}
           onChange={(from) => choose({ from })}
-          limit={MOST_OPTIONS}
           searchable
           clearable
         />
@@ -132,7 +133,7 @@ export function RerunForm({ live: { run, nodes }, onClose }: { live: LiveRun; on
           Cancel
         </Button>
         <Button
-          onClick={() => start.mutate()}
+          onClick={() => reportRefused() || start.mutate()}
           loading={start.isPending}
           disabled={!preview.isSuccess || preview.isFetching || isOutdated}
         >

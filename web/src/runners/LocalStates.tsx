@@ -1,7 +1,8 @@
-import { Select, Text } from "@mantine/core";
+import { Text } from "@mantine/core";
 import { IconArrowsExchange } from "@tabler/icons-react";
 import { useState } from "react";
 import { api, ask, type Schemas } from "../api/client";
+import { Select } from "../common/Select";
 import { DataTable } from "../resources/kit/DataTable";
 import { FormDialog } from "../resources/kit/FormDialog";
 import { RowButton } from "../resources/kit/ResourcePage";

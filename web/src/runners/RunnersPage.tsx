@@ -1,8 +1,9 @@
-import { Badge, Code, Group, MultiSelect, Stack, TagsInput, Text } from "@mantine/core";
+import { Badge, Code, Group, Stack, TagsInput, Text } from "@mantine/core";
 import { IconKey } from "@tabler/icons-react";
 import { useState } from "react";
 import { BASE } from "../api/base";
 import { api, ask, type Schemas } from "../api/client";
+import { MultiSelect } from "../common/Select";
 import { ForAdmins } from "../people/ForAdmins";
 import { ShownOnce } from "../people/ShownOnce";
 import type { Form } from "../resources/kit/bind";

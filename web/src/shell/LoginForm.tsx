@@ -1,8 +1,8 @@
 import { Button, Divider, PasswordInput, Stack, TextInput } from "@mantine/core";
 import { useInputState } from "@mantine/hooks";
-import { useMutation } from "@tanstack/react-query";
 import { api, ask, type Schemas } from "../api/client";
 import { ErrorMessage } from "../common/Page";
+import { useAction } from "../common/useAction";
 import { useProviders } from "./SingleSignOn";
 
 interface Props {
@@ -16,7 +16,7 @@ export function LoginForm({ username = "", returnTo, onLogin }: Props) {
   const providers = useProviders();
   const [auth, setAuth] = useInputState(username);
   const [password, setPassword] = useInputState("");
-  const login = useMutation({
+  const login = useAction({
     meta: { inline: true },
     mutationFn: async () => {
       await ask(api.POST("/api/auth/login", { body: { auth, password } }));

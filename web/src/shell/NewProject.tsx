@@ -1,16 +1,17 @@
 import { Button, Group, Stack, TextInput } from "@mantine/core";
 import { useInputState } from "@mantine/hooks";
 import { modals } from "@mantine/modals";
-import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { useQueryClient } from "@tanstack/react-query";
 import { useNavigate } from "react-router";
 import { api, ask } from "../api/client";
 import { ErrorMessage } from "../common/Page";
+import { useAction } from "../common/useAction";
 
 export function NewProject() {
   const [name, setName] = useInputState("");
   const navigate = useNavigate();
   const queryClient = useQueryClient();
-  const create = useMutation({
+  const create = useAction({
     meta: { inline: true },
     mutationFn: () => ask(api.POST("/api/projects", { body: { name } })),
     onSuccess: async ({ id }) => {

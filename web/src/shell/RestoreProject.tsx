@@ -1,11 +1,12 @@
 import { Alert, Button, FileInput, Group, List, Stack, Text } from "@mantine/core";
 import { modals } from "@mantine/modals";
 import { IconInfoCircle } from "@tabler/icons-react";
-import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { useQueryClient } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link } from "react-router";
 import { api, ask, type Schemas } from "../api/client";
 import { ErrorMessage } from "../common/Page";
+import { useAction } from "../common/useAction";
 
 function Restored({ project }: { project: Schemas["RestoredProject"] }) {
   return (
@@ -34,7 +35,7 @@ function Restored({ project }: { project: Schemas["RestoredProject"] }) {
 export function RestoreProject() {
   const [file, setFile] = useState<File | null>(null);
   const queryClient = useQueryClient();
-  const restore = useMutation({
+  const restore = useAction({
     meta: { inline: true },
     // The file goes as it is: parsing it here would round large numbers, and the server names what is wrong with it.
     mutationFn: () => ask(api.POST("/api/projects/restore", { body: file as never, bodySerializer: () => file })),

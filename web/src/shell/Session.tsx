@@ -3,6 +3,7 @@ import { ModalsProvider } from "@mantine/modals";
 import { useQueryClient } from "@tanstack/react-query";
 import { createPath, Navigate, Outlet, useLocation } from "react-router";
 import { useUser } from "../api/queries";
+import { LeaveGuard } from "../common/LeaveGuard";
 import { Loaded } from "../common/Page";
 import { LoginForm } from "./LoginForm";
 import { isLoggedOut } from "./queryClient";
@@ -26,6 +27,7 @@ export function Session() {
   return (
     <ModalsProvider labels={{ confirm: "Confirm", cancel: "Cancel" }}>
       <Outlet />
+      <LeaveGuard />
       <Modal
         opened={loggedOut}
         onClose={() => {}}

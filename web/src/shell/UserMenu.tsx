@@ -1,14 +1,14 @@
 import { ActionIcon, Menu } from "@mantine/core";
 import { IconApi, IconHistory, IconLogout, IconServer, IconUserCircle, IconUsers } from "@tabler/icons-react";
-import { useMutation } from "@tanstack/react-query";
 import { Link } from "react-router";
 import { BASE } from "../api/base";
 import { api, ask } from "../api/client";
 import { useUser } from "../api/queries";
+import { useAction } from "../common/useAction";
 
 export function UserMenu() {
   const user = useUser().data;
-  const logOut = useMutation({
+  const logOut = useAction({
     mutationFn: () => ask(api.POST("/api/auth/logout")),
     // A new document, so that nothing of this user stays in memory.
     onSuccess: () => window.location.assign(`${BASE}/login`),

@@ -1,12 +1,12 @@
 import { Alert, Button, Group, Text } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
 import { api, ask } from "../api/client";
 import { useProject } from "../api/queries";
+import { useAction } from "../common/useAction";
 
 export function PlanConfirmation({ taskId, onAnswered }: { taskId: number; onAnswered: () => Promise<unknown> }) {
   const { id, may } = useProject();
   const params = { path: { project_id: id, task_id: taskId } };
-  const answer = useMutation({
+  const answer = useAction({
     mutationFn: (verb: "confirm" | "reject") =>
       ask(api.POST(`/api/project/{project_id}/tasks/{task_id}/${verb}`, { params })),
     onSettled: onAnswered,

@@ -1,7 +1,7 @@
 import { Button, Text } from "@mantine/core";
 import { modals } from "@mantine/modals";
 import { IconPlayerStopFilled } from "@tabler/icons-react";
-import { useMutation } from "@tanstack/react-query";
+import { useAction } from "../common/useAction";
 
 const EFFECTS = {
   run: {
@@ -22,7 +22,7 @@ interface Props {
 }
 
 export function StopButtons({ what, stopping, stop }: Props) {
-  const { mutate, isPending } = useMutation({ mutationFn: stop });
+  const { mutate, isPending } = useAction({ mutationFn: stop });
 
   function askFirst(verb: string, force: boolean) {
     modals.openConfirmModal({

@@ -1,10 +1,11 @@
 import { Button, CopyButton, Group, Modal, Stack, Text, TextInput } from "@mantine/core";
 import { IconPlus } from "@tabler/icons-react";
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, ask, type Schemas } from "../api/client";
 import { useProject } from "../api/queries";
 import { Loaded } from "../common/Page";
+import { useAction } from "../common/useAction";
 
 const OWN = "/api/project/{project_id}/integrations/{integration_id}/aliases";
 
@@ -45,8 +46,8 @@ function AddressList({ integrationId }: { integrationId?: number }) {
     queryFn: () => ask(api.GET(all, { params: { path } })),
   });
   const onSuccess = () => aliases.refetch();
-  const add = useMutation({ mutationFn: () => ask(api.POST(all, { params: { path } })), onSuccess });
-  const revoke = useMutation({
+  const add = useAction({ mutationFn: () => ask(api.POST(all, { params: { path } })), onSuccess });
+  const revoke = useAction({
     mutationFn: (alias_id: number) => ask(api.DELETE(`${all}/{alias_id}`, { params: { path: { ...path, alias_id } } })),
     onSuccess,
   });

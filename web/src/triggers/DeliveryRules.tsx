@@ -1,7 +1,8 @@
-import { Input, Select, SimpleGrid, Stack, TextInput } from "@mantine/core";
+import { Input, SimpleGrid, Stack, TextInput } from "@mantine/core";
 import type { ReactNode } from "react";
 import type { Schemas } from "../api/client";
 import { Rows } from "../common/Rows";
+import { Select } from "../common/Select";
 import { bind, choices, type Form } from "../resources/kit/bind";
 import { useTarget } from "./TargetFields";
 
@@ -75,7 +76,6 @@ export function Values({ form }: Props) {
               nothingFoundMessage="What it starts has no inputs"
               required
               searchable
-              allowDeselect={false}
               data={choices(Object.fromEntries(labels))}
               value={value.variable ? idOf(value) : null}
               onChange={(id) => {
@@ -114,7 +114,6 @@ function Place({ source, bodyType, example, text, onChange }: PlaceProps) {
       <Select
         aria-label="From"
         data={choices({ json: "Path in the JSON", header: "Header", string: "Body as text" })}
-        allowDeselect={false}
         value={place}
         onChange={(next) => onChange(next === "header" ? next : "body", next === "string" ? next : "json")}
       />

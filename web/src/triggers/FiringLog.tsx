@@ -1,9 +1,10 @@
-import { Anchor, Group, Modal, Select, Stack, Text } from "@mantine/core";
+import { Anchor, Group, Modal, Stack, Text } from "@mantine/core";
 import { IconHistory } from "@tabler/icons-react";
 import { useState } from "react";
 import { Link } from "react-router";
 import { api, ask, type Schemas } from "../api/client";
 import { useProject } from "../api/queries";
+import { Select } from "../common/Select";
 import { Status, statusLook } from "../common/Status";
 import { Ago } from "../common/time";
 import { useNewestFirst } from "../common/useNewestFirst";
@@ -70,7 +71,6 @@ function Log({ of, trigger }: Props) {
       <Select
         aria-label="Outcome"
         w={190}
-        allowDeselect={false}
         data={[
           { value: "any", label: "Any outcome" },
           ...LOGS[of].outcomes.map((value) => ({ value, label: statusLook(value).label })),

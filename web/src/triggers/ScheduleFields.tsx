@@ -1,8 +1,9 @@
-import { Checkbox, List, Paper, SegmentedControl, Select, SimpleGrid, Text, TextInput } from "@mantine/core";
+import { Checkbox, List, Paper, SegmentedControl, SimpleGrid, Text, TextInput } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { useQuery } from "@tanstack/react-query";
 import { api, ask, type Schemas } from "../api/client";
 import { useProject } from "../api/queries";
+import { Select } from "../common/Select";
 import { choices, type Form } from "../resources/kit/bind";
 import { NameInput } from "../resources/kit/fields";
 import { FixedInputs, TargetSelect, TaskOptions } from "./TargetFields";
@@ -38,7 +39,6 @@ export function ScheduleFields({ form }: { form: Form<Schemas["Schedule"]> }) {
         <Select
           label="Time zone"
           searchable
-          allowDeselect={false}
           data={[...new Set(["UTC", timezone, ...Intl.supportedValuesOf("timeZone")])]}
           value={timezone}
           onChange={(zone) => form.set({ timezone: zone ?? "UTC" })}

@@ -1,10 +1,11 @@
-import { Select, Text, TextInput } from "@mantine/core";
+import { Text, TextInput } from "@mantine/core";
 import type { Schemas } from "../api/client";
 import { asText, parseExactly } from "../common/json";
+import { Select } from "../common/Select";
 import { SurveyFields } from "../common/SurveyForm";
 import { useItems } from "../resources/collections";
 import { bind } from "../resources/kit/bind";
-import { MOST_OPTIONS, Section } from "../resources/kit/fields";
+import { Section } from "../resources/kit/fields";
 import { TaskOverrides } from "../resources/templates/TaskOverrides";
 
 export type Aim = Pick<Schemas["Schedule"], "workflow_id" | "template_id" | "task_params">;
@@ -33,8 +34,6 @@ export function TargetSelect({ aim, onChange }: Props) {
       nothingFoundMessage="Nothing to choose from"
       required
       searchable
-      limit={MOST_OPTIONS}
-      allowDeselect={false}
       data={[
         { group: "Workflows", items: options("workflow_id", useItems("workflows")) },
         { group: "Templates", items: options("template_id", templates) },

@@ -1,5 +1,6 @@
-import { Checkbox, Select, SimpleGrid, TextInput } from "@mantine/core";
+import { Checkbox, SimpleGrid, TextInput } from "@mantine/core";
 import type { Schemas } from "../api/client";
+import { Select } from "../common/Select";
 import { useItems } from "../resources/collections";
 import { choices, type Form } from "../resources/kit/bind";
 import { IdSelect, NameInput, Section } from "../resources/kit/fields";
@@ -53,7 +54,6 @@ function Authentication({ form }: { form: Form<Webhook> }) {
       <Select
         label="Authentication"
         data={choices(AUTHENTICATIONS)}
-        allowDeselect={false}
         value={method || "none"}
         onChange={(value) =>
           form.set(

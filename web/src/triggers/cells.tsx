@@ -1,8 +1,9 @@
 import { Anchor, Switch, Text } from "@mantine/core";
-import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { useQueryClient } from "@tanstack/react-query";
 import { Link } from "react-router";
 import type { Schemas } from "../api/client";
 import { useProject } from "../api/queries";
+import { useAction } from "../common/useAction";
 
 type Trigger = Schemas["ShownSchedule"] | Schemas["ShownIntegration"];
 
@@ -32,7 +33,7 @@ interface ActiveProps<Item> {
 export function Active<Item extends Trigger>({ trigger, save }: ActiveProps<Item>) {
   const { may } = useProject();
   const client = useQueryClient();
-  const change = useMutation({
+  const change = useAction({
     mutationFn: (active: boolean) => save({ name: trigger.name, active }, trigger),
     onSuccess: () => client.invalidateQueries(),
   });

@@ -1,10 +1,11 @@
 import { Anchor, Button, Divider, Group, Paper, SimpleGrid, Stack, Text, ThemeIcon, Title } from "@mantine/core";
 import { IconCheck } from "@tabler/icons-react";
-import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { useQueryClient } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { useProject } from "../api/queries";
 import { Empty } from "../common/Page";
+import { useAction } from "../common/useAction";
 import { useItems } from "../resources/collections";
 import { addExample } from "./example";
 
@@ -30,7 +31,7 @@ export function GettingStarted() {
   const { id, url, may } = useProject();
   const hasTemplate = Boolean(useItems("templates")?.length);
   const queryClient = useQueryClient();
-  const example = useMutation({
+  const example = useAction({
     mutationFn: () => addExample(id),
     onSettled: () => queryClient.invalidateQueries({ queryKey: ["project", id] }),
   });

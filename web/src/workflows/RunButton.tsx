@@ -1,7 +1,7 @@
 import { Button, type ButtonProps, Group, Modal, Stack, Text } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
 import { IconPlayerPlay } from "@tabler/icons-react";
-import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { useQueryClient } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNavigate } from "react-router";
 import { api, ask, Refusal } from "../api/client";
@@ -9,6 +9,7 @@ import { useProject } from "../api/queries";
 import { useIdempotencyKey } from "../api/useIdempotencyKey";
 import { ErrorMessage } from "../common/Page";
 import { SurveyFields, surveyDefaults } from "../common/SurveyForm";
+import { useAction } from "../common/useAction";
 import { NewerRevision, type SeenWorkflow } from "./NewerRevision";
 import { runUrl } from "./runUrl";
 
@@ -22,7 +23,7 @@ function RunForm({ first, onClose }: { first: SeenWorkflow; onClose: () => void 
   const [environment, setEnvironment] = useState(() => surveyDefaults(workflow.survey_vars));
   const header = useIdempotencyKey();
   const path = { project_id: project.id, workflow_id: workflow.id };
-  const start = useMutation({
+  const start = useAction({
     meta: { inline: true },
     mutationFn: () =>
       ask(

@@ -1,16 +1,17 @@
 import { ActionIcon, Menu, Text } from "@mantine/core";
 import { modals } from "@mantine/modals";
 import { IconDots, IconHistory, IconPencil, IconRoute, IconTrash } from "@tabler/icons-react";
-import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { useQueryClient } from "@tanstack/react-query";
 import { Link } from "react-router";
 import { api, ask, type Schemas } from "../api/client";
 import { useProject } from "../api/queries";
+import { useAction } from "../common/useAction";
 
 export function WorkflowMenu({ workflow }: { workflow: Schemas["ShownWorkflow"] }) {
   const { id, url, may } = useProject();
   const queryClient = useQueryClient();
   const params = { path: { project_id: id, workflow_id: workflow.id } };
-  const remove = useMutation({
+  const remove = useAction({
     mutationFn: () => ask(api.DELETE("/api/project/{project_id}/workflows/{workflow_id}", { params })),
     onSuccess: () => queryClient.invalidateQueries({ queryKey: ["project", id] }),
   });

@@ -1,4 +1,5 @@
-import { MultiSelect, type MultiSelectProps } from "@mantine/core";
+import type { MultiSelectProps } from "@mantine/core";
+import { MultiSelect } from "../../common/Select";
 import { useDeciders } from "../../people/useMembers";
 
 export function MemberSelect(props: MultiSelectProps & { value: string[] }) {

@@ -1,7 +1,7 @@
 import type { SelectProps } from "@mantine/core";
+import { NumberField } from "../../common/NumberField";
 import { type CollectionName, useCollection } from "../../resources/collections";
 import { IdSelect } from "../../resources/kit/fields";
-import { OptionalNumber } from "./OptionalNumber";
 
 type Named = Exclude<CollectionName, "views">;
 
@@ -23,7 +23,7 @@ interface Props extends Pick<SelectProps, "label" | "description" | "required" |
 export function ResourceSelect({ kind, value, ...input }: Props) {
   const collection = COLLECTIONS.get(kind);
   const chosen = typeof value === "number" ? value : null;
-  if (!collection) return <OptionalNumber {...input} value={chosen} />;
+  if (!collection) return <NumberField {...input} value={chosen} />;
   return <Choice {...input} kind={kind} collection={collection} value={chosen} />;
 }
 

@@ -2,18 +2,25 @@ import { Textarea } from "@mantine/core";
 import { useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import { asExpression, asPlaceholder } from "../model/keys";
-import { ANYTHING, looksLikeBrokenJson, TEXT } from "./codecs";
+import type { Shape } from "../model/schema";
+import { codecOf, doubtAbout } from "./codecs";
 import classes from "./forms.module.css";
 import type { ValueProps } from "./ValueInput";
 import { VariablePicker } from "./VariablePicker";
 
 const LEVEL_WITH_INPUTS = { input: { paddingBlock: 7, lineHeight: "20px" } };
 
+function hintOf(shape: Shape): string {
+  if (shape["x-expression"]) return "A CEL expression";
+  if (shape["x-duration"]) return "Such as 90, 30m or 1.5h";
+  return shape.type ? "" : "Text or JSON";
+}
+
 /** A text box for text, an expression, a number or any JSON. The picker inserts at its caret. */
 export function TextValue({ shape, value, onChange, ...input }: ValueProps) {
   const box = useRef<HTMLTextAreaElement>(null);
   const isExpression = !!shape["x-expression"];
-  const codec = shape.type === "string" ? TEXT : ANYTHING;
+  const codec = codecOf(shape);
   const isMultiline = shape["x-multiline"] || isExpression || !shape.type;
   const [typed, setTyped] = useState<string>();
   // What was typed gives way when the value is changed from outside, as by an undo.
@@ -52,8 +59,8 @@ export function TextValue({ shape, value, onChange, ...input }: ValueProps) {
       styles={input.size ? undefined : LEVEL_WITH_INPUTS}
       spellCheck={!!shape["x-multiline"]}
       classNames={{ input: isExpression || !shape.type ? classes.code : undefined, section: classes.corner }}
-      placeholder={input.placeholder ?? (isExpression ? "A CEL expression" : shape.type ? "" : "Text or JSON")}
-      error={!shape.type && looksLikeBrokenJson(text) && "This is not valid JSON, so it counts as text."}
+      placeholder={input.placeholder ?? hintOf(shape)}
+      error={doubtAbout(text, shape)}
       rightSection={hasPicker && <VariablePicker field={input.label} within={shape["x-within"]} onPick={insert} />}
       rightSectionPointerEvents="all"
       value={text}

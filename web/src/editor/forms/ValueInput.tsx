@@ -1,6 +1,7 @@
-import { Checkbox, Group, Input, MultiSelect, Select, TagsInput } from "@mantine/core";
+import { Checkbox, Group, Input, TagsInput } from "@mantine/core";
 import type { ReactNode } from "react";
 import { ChannelSelect } from "../../channels/ChannelSelect";
+import { MultiSelect, Select } from "../../common/Select";
 import { asPlaceholder } from "../model/keys";
 import { isRecord, type Shape } from "../model/schema";
 import { TEXT } from "./codecs";

@@ -1,4 +1,6 @@
 import { asText, isRounded } from "../../common/json";
+import { DURATION_HINT, parseDuration, parseNumber, writeDuration } from "../../common/numbers";
+import type { Shape } from "../model/schema";
 
 /** How a value is written in a text box, and read back. Empty text is no value. */
 export interface Codec {
@@ -9,8 +11,8 @@ export interface Codec {
 function asJson(text: string): unknown {
   try {
     const value = JSON.parse(text);
-    // Digits that a number cannot hold, such as a long id, would silently change.
-    return isRounded(value) ? undefined : value;
+    // As a number, a long id or the version 1.10 would silently change.
+    return isRounded(value) || (typeof value === "number" && String(value) !== text.trim()) ? undefined : value;
   } catch {
     return undefined;
   }
@@ -34,4 +36,28 @@ export const ANYTHING: Codec = {
   },
 };
 
-export const looksLikeBrokenJson = (text: string) => /^\s*(\[|\{(?!\{))/.test(text) && asJson(text) === undefined;
+/** Other text is kept, because it may be a placeholder. The server refuses it if it is not. */
+const numeric = (parse: (text: string) => number | undefined, write: (value: number) => string): Codec => ({
+  write: (value) => (typeof value === "number" ? write(value) : asText(value)),
+  read: (text) => parse(text) ?? TEXT.read(text),
+});
+
+const NUMBER = numeric(parseNumber, String);
+const DURATION = numeric(parseDuration, writeDuration);
+
+export function codecOf({ type, "x-duration": isDuration }: Shape): Codec {
+  if (isDuration) return DURATION;
+  if (type === "integer" || type === "number") return NUMBER;
+  return type === "string" ? TEXT : ANYTHING;
+}
+
+/** What is amiss with a box's text, if anything. */
+export function doubtAbout(text: string, shape: Shape): string | undefined {
+  const value = codecOf(shape).read(text);
+  if (!shape.type && /^\s*(\[|\{(?!\{))/.test(text) && value === text)
+    return "This is not valid JSON, so it counts as text.";
+  if (value === undefined || text.includes("{")) return undefined;
+  if (shape["x-duration"] && typeof value !== "number") return DURATION_HINT;
+  if (shape.type === "integer" && !Number.isInteger(value)) return "This is not a whole number.";
+  if (shape.type === "number" && typeof value !== "number") return "This is not a number.";
+}

@@ -22,6 +22,7 @@ export interface Shape {
   "x-usernames"?: boolean;
   "x-verbatim"?: boolean;
   "x-multiline"?: boolean;
+  "x-duration"?: boolean;
 }
 
 interface Source extends Shape {

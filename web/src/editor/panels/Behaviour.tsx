@@ -1,5 +1,6 @@
-import { Checkbox, Group, Select } from "@mantine/core";
-import { OptionalNumber } from "../forms/OptionalNumber";
+import { Checkbox, Group } from "@mantine/core";
+import { DurationField, NumberField } from "../../common/NumberField";
+import { Select } from "../../common/Select";
 import type { Step } from "../model/draft";
 import { Section } from "./Panel";
 
@@ -16,20 +17,19 @@ export function Behaviour({ node, set }: { node: Step; set: (change: Partial<Ste
     <Section title="Start, timeout and retry" open={isUnusual}>
       <Select
         label="Convergence"
-        allowDeselect={false}
         data={CONVERGENCE}
         value={convergence_mode}
         onChange={(mode) => set({ convergence_mode: mode === "any" ? "any" : "all" })}
       />
       <Group grow gap="xs">
-        <OptionalNumber
-          label="Timeout in seconds"
+        <DurationField
+          label="Timeout"
           placeholder="None"
           value={timeout_seconds}
           onChange={(seconds) => set({ timeout_seconds: seconds })}
         />
         {(node.kind !== "approval" || retry) && (
-          <OptionalNumber
+          <NumberField
             label="Attempts"
             placeholder="1"
             value={retry?.attempts}
@@ -39,18 +39,18 @@ export function Behaviour({ node, set }: { node: Step; set: (change: Partial<Ste
       </Group>
       {retry && (
         <Group grow gap="xs">
-          <OptionalNumber
-            label="Seconds between"
-            placeholder="0"
+          <DurationField
+            label="Delay between"
+            placeholder="0s"
             min={0}
-            allowDecimal
+            decimal
             value={retry.delay_seconds}
             onChange={(delay_seconds) => set({ retry: { ...retry, delay_seconds } })}
           />
-          <OptionalNumber
+          <NumberField
             label="Backoff factor"
             placeholder="1"
-            allowDecimal
+            decimal
             value={retry.backoff}
             onChange={(backoff) => set({ retry: { ...retry, backoff } })}
           />

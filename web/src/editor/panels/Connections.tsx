@@ -1,6 +1,6 @@
-import { Anchor, Group, Select } from "@mantine/core";
+import { Anchor, Group } from "@mantine/core";
 import { useState } from "react";
-import { MOST_OPTIONS } from "../../resources/kit/fields";
+import { Select } from "../../common/Select";
 import { useEditing } from "../context";
 import { isNote, nameOf, type Step } from "../model/draft";
 import { ancestry, canConnect, connect } from "../model/edits";
@@ -41,7 +41,6 @@ function Outgoing({ node }: { node: Step }) {
       <Group grow gap="xs">
         <Select
           label="When"
-          allowDeselect={false}
           data={outletsOf(node, types.get(node.kind), draft.edges).map((value) => ({
             value,
             label: outletName(value),
@@ -53,7 +52,6 @@ function Outgoing({ node }: { node: Step }) {
           label="Connect to"
           placeholder="A node"
           searchable
-          limit={MOST_OPTIONS}
           nothingFoundMessage="No node can follow"
           data={targets.map((other) => ({ value: String(other.id), label: nameOf(other) }))}
           value={null}

@@ -1,5 +1,6 @@
-import { Select, Stack, Text } from "@mantine/core";
+import { Stack, Text } from "@mantine/core";
 import { IconTrash } from "@tabler/icons-react";
+import { Select } from "../../common/Select";
 import { useSelectionActions } from "../board/useSelectionActions";
 import { useEditing } from "../context";
 import { KeyInput } from "../forms/KeyInput";
@@ -31,7 +32,6 @@ export function EdgePanel({ edge }: { edge: Link }) {
           </Text>
           <Select
             label="Condition"
-            allowDeselect={false}
             data={outlets.map((value) => ({ value, label: outletName(value) }))}
             value={outletOf(edge)}
             onChange={(outlet) =>

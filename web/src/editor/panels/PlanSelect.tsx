@@ -1,4 +1,4 @@
-import { Select } from "@mantine/core";
+import { Select } from "../../common/Select";
 import { useEditing } from "../context";
 import type { ConfigProps } from "../forms/ConfigForm";
 import { nameOf, type Step } from "../model/draft";

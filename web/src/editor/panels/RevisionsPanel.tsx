@@ -1,10 +1,11 @@
 import { Badge, Group, Text, UnstyledButton } from "@mantine/core";
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { api, ask, type Schemas } from "../../api/client";
 import { useProject } from "../../api/queries";
 import { Loaded } from "../../common/Page";
 import { Portions } from "../../common/ShowMore";
 import { Ago } from "../../common/time";
+import { useAction } from "../../common/useAction";
 import { useUserName } from "../../people/users";
 import { type Stored, storedOf } from "../useSaving";
 import { Panel } from "./Panel";
@@ -46,7 +47,7 @@ export function RevisionsPanel({ shown, onLook, onClose }: Props) {
     queryKey: ["project", project_id, "workflows", shown.id, "revisions"],
     queryFn: () => ask(api.GET("/api/project/{project_id}/workflows/{workflow_id}/revisions", { params: { path } })),
   });
-  const look = useMutation({
+  const look = useAction({
     mutationFn: (revision_id: number) =>
       ask(
         api.GET("/api/project/{project_id}/workflows/{workflow_id}/revisions/{revision_id}", {

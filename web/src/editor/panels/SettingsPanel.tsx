@@ -1,8 +1,8 @@
 import { Checkbox, Stack, Text, Textarea, TextInput } from "@mantine/core";
 import { NotifySetting } from "../../channels/NotifySetting";
+import { NumberField } from "../../common/NumberField";
 import { SurveyEditor } from "../../common/SurveyEditor";
 import { useEditing } from "../context";
-import { OptionalNumber } from "../forms/OptionalNumber";
 import type { Draft } from "../model/draft";
 import { Fields, Panel, Section } from "./Panel";
 
@@ -28,7 +28,7 @@ export function SettingsPanel({ onClose }: { onClose: () => void }) {
             value={draft.start_version ?? ""}
             onChange={(event) => set({ start_version: event.target.value || undefined })}
           />
-          <OptionalNumber
+          <NumberField
             label="Most runs at once"
             placeholder="No limit"
             value={draft.max_active_runs}

@@ -1,7 +1,8 @@
-import { Group, Select, Text } from "@mantine/core";
+import { Group, Text } from "@mantine/core";
 import { type ReactNode, useState } from "react";
 import type { Schemas } from "../../api/client";
 import { parseExactly } from "../../common/json";
+import { Select } from "../../common/Select";
 import { useEditing } from "../context";
 import type { ConfigProps } from "../forms/ConfigForm";
 import { MapInput } from "../forms/MapInput";
@@ -118,6 +119,7 @@ export function TaskVariables({ node, template, values, onChange }: Props) {
         <MapInput
           noun="variable"
           shape={{ "x-verbatim": true }}
+          taken={declared.map(({ name }) => name)}
           value={others}
           onChange={(next) => setEnvironment({ ...split(environment, isDeclared), ...next }, "extra")}
         />

@@ -1,6 +1,7 @@
-import { Select, Stack, Text } from "@mantine/core";
+import { Stack, Text } from "@mantine/core";
 import { useState } from "react";
 import { JsonValueInput } from "../../common/JsonValueInput";
+import { Select } from "../../common/Select";
 import { useEditing } from "../context";
 import type { Step } from "../model/draft";
 import { caseNames } from "../model/outlets";
@@ -35,7 +36,6 @@ export function WhatIf({ node }: { node: Step }) {
       {places.length > 0 && (
         <Select
           label="When"
-          allowDeselect={false}
           data={[{ value: node.key, label: "Every time" }, ...places]}
           value={place}
           onChange={(chosen) => chosen && setPlace(chosen)}

@@ -20,11 +20,8 @@ export function bind<Values extends object>(values: Values, onChange: (values: V
       onChange: (event: ChangeEvent<HTMLInputElement>) => put(key, event.currentTarget.checked),
     }),
     count: (key: KeyOf<Values, number>) => ({
-      value: (values[key] ?? "") as number | "",
-      onChange: (value: number | string) => put(key, value === "" ? null : Number(value)),
-      allowDecimal: false,
-      allowNegative: false,
-      hideControls: true,
+      value: values[key] as number | null,
+      onChange: (value?: number) => put(key, value ?? null),
     }),
     id: (key: KeyOf<Values, number>) => ({
       value: (values[key] ?? null) as number | null,
@@ -36,7 +33,6 @@ export function bind<Values extends object>(values: Values, onChange: (values: V
     }),
     choice: (key: KeyOf<Values, string>, labels: Record<string, string>) => ({
       data: choices(labels),
-      allowDeselect: false,
       value: (values[key] ?? null) as string | null,
       onChange: (value: string | null) => put(key, value),
     }),

@@ -1,5 +1,4 @@
 import {
-  Select,
   type SelectProps,
   Stack,
   Text,
@@ -10,6 +9,7 @@ import {
 } from "@mantine/core";
 import { IconChevronRight } from "@tabler/icons-react";
 import type { ReactNode } from "react";
+import { Select } from "../../common/Select";
 import classes from "./kit.module.css";
 
 export function NameInput(props: TextInputProps) {
@@ -29,17 +29,12 @@ export const byId = (items: Named[] = []) => items.map(({ id, name }) => ({ valu
 
 export const nameOf = (items: Named[] | undefined, id?: number | null) => items?.find((item) => item.id === id)?.name;
 
-/** Of a select that can be searched for the others. Each is drawn again at every keystroke in its form. */
-export const MOST_OPTIONS = 100;
-
 /** One of the things that a project has. */
 export function SearchSelect(props: SelectProps) {
   return (
     <Select
       searchable
-      limit={MOST_OPTIONS}
       clearable={!props.required}
-      allowDeselect={false}
       placeholder={props.required ? "Choose one" : "None"}
       nothingFoundMessage="Nothing to choose from"
       {...props}

@@ -1,10 +1,11 @@
-import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { useQueryClient } from "@tanstack/react-query";
 import type { SyntheticEvent } from "react";
+import { useAction } from "../../common/useAction";
 
 /** Submits a form. Everything on screen is then read again, because a name can show on many pages. */
 export function useSave<Result>(save: () => Promise<Result>, onSaved?: (result: Result) => void) {
   const client = useQueryClient();
-  const mutation = useMutation({
+  const mutation = useAction({
     mutationFn: save,
     meta: { inline: true },
     // Its closure may hold a secret.
@@ -17,7 +18,7 @@ export function useSave<Result>(save: () => Promise<Result>, onSaved?: (result: 
   });
   function onSubmit(event: SyntheticEvent) {
     event.preventDefault();
-    if (!mutation.isPending) mutation.mutate();
+    mutation.mutate();
   }
   return { onSubmit, error: mutation.error, saving: mutation.isPending };
 }

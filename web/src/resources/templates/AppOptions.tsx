@@ -1,6 +1,7 @@
-import { Checkbox, Input, Select, SimpleGrid, TagsInput, TextInput } from "@mantine/core";
+import { Checkbox, Input, SimpleGrid, TagsInput, TextInput } from "@mantine/core";
 import type { Schemas } from "../../api/client";
 import { Rows } from "../../common/Rows";
+import { Select } from "../../common/Select";
 import { useItems } from "../collections";
 import { bind, type Form } from "../kit/bind";
 import { IdSelect, Section } from "../kit/fields";

@@ -1,5 +1,7 @@
-import { Checkbox, Input, NumberInput, Select, SimpleGrid, Textarea, TextInput } from "@mantine/core";
+import { Checkbox, Input, SimpleGrid, Textarea, TextInput } from "@mantine/core";
 import { useUser } from "../../api/queries";
+import { DurationField, NumberField } from "../../common/NumberField";
+import { Select } from "../../common/Select";
 import { useItems } from "../collections";
 import { choices, type Form } from "../kit/bind";
 import { CodeInput, IdSelect, Section } from "../kit/fields";
@@ -74,7 +76,6 @@ export function BuildOptions({ form, ownId }: { form: Form<Draft>; ownId?: numbe
         label="Kind"
         description="A build numbers its tasks. A deploy gets the version of a build."
         data={choices(TYPES)}
-        allowDeselect={false}
         value={type || "task"}
         onChange={(next) =>
           form.set({ type: next === "build" || next === "deploy" ? next : "", build_template_id: null, autorun: false })
@@ -113,17 +114,18 @@ export function Advanced({ form }: { form: Form<Draft> }) {
         description="Its tasks go only to a runner with this tag. Without one, they run on the server."
         {...form.text("runner_tag")}
       />
-      <NumberInput
-        label="Seconds to stop"
+      <DurationField
+        label="Time to stop"
+        min={0}
         description="How long a stopped task gets before it is killed."
-        placeholder={appOf(form.values).terraform ? "600" : "15"}
+        placeholder={appOf(form.values).terraform ? "10m" : "15s"}
         {...form.count("stop_grace_seconds")}
       />
       <Input.Wrapper label="Caps on each task" description="A task that passes its memory or disk cap is ended.">
         <SimpleGrid cols={{ base: 1, xs: 3 }} mt="xs">
-          <NumberInput label="Memory in MB" placeholder="No cap" {...form.count("max_memory_mb")} />
-          <NumberInput label="Processors" placeholder="No cap" {...form.count("max_cpus")} allowDecimal />
-          <NumberInput label="Disk in MB" placeholder="No cap" {...form.count("max_disk_mb")} />
+          <NumberField label="Memory in MB" placeholder="No cap" {...form.count("max_memory_mb")} />
+          <NumberField label="Processors" placeholder="No cap" {...form.count("max_cpus")} decimal min={0.01} />
+          <NumberField label="Disk in MB" placeholder="No cap" {...form.count("max_disk_mb")} />
         </SimpleGrid>
       </Input.Wrapper>
       <Checkbox label="Let its tasks run at the same time" {...form.flag("allow_parallel_tasks")} />

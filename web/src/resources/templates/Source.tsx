@@ -1,5 +1,5 @@
 import { Button, Group, SegmentedControl, SimpleGrid, Text, TextInput } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
+import { useAction } from "../../common/useAction";
 import { useCollection, useItems } from "../collections";
 import { choices, type Form } from "../kit/bind";
 import { CodeInput, IdSelect } from "../kit/fields";
@@ -55,7 +55,7 @@ function FromRepository({ form }: { form: Form<Draft> }) {
 function AnsibleInventory({ form }: { form: Form<Draft> }) {
   const { query, save } = useCollection("inventory");
   const inventories = inventoriesFor(form.values, query.data);
-  const addLocalhost = useMutation({
+  const addLocalhost = useAction({
     async mutationFn() {
       const id = await save({ name: "localhost", inventory: "localhost ansible_connection=local\n" });
       await query.refetch();

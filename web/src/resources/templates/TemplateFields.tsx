@@ -1,5 +1,6 @@
-import { MultiSelect, Select, SimpleGrid, Text } from "@mantine/core";
+import { SimpleGrid, Text } from "@mantine/core";
 import type { Schemas } from "../../api/client";
+import { MultiSelect, Select } from "../../common/Select";
 import { SurveyEditor } from "../../common/SurveyEditor";
 import { useCollection, useItems } from "../collections";
 import type { Form } from "../kit/bind";
@@ -36,7 +37,6 @@ function TemplateFields({ form, item }: { form: Form<Draft>; item?: Template }) 
         <Select
           label="App"
           data={Object.entries(APPS).map(([value, { label }]) => ({ value, label }))}
-          allowDeselect={false}
           maxDropdownHeight={320}
           value={app}
           onChange={(next) => form.set(withApp(form.values, next as App))}
