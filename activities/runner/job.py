@@ -67,6 +67,8 @@ class Job(BaseModel):
     script: str | None = None
     source: Source | None = None
     working_directory: str | None = None
+    place_overrides: str = ""
+    """The playbook and the inventory that the task chose over its template's. Each choice may have its own state."""
     inventory: JobInventory | None = None
     vaults: list[JobVault] = []
 

@@ -112,6 +112,7 @@ class _Description:
             script=template.script,
             source=self._source(own_head, spec.commit_hash),
             working_directory=template.working_directory,
+            place_overrides=self._place_overrides(),
             inventory=self._inventory(inventory_head),
             vaults=[self._vault(vault) for vault in template.vaults],
             template_arguments=json_arguments(template.arguments),
@@ -142,6 +143,10 @@ class _Description:
         if given or task.has_secrets:
             known = secrets.masks(self.tx, secrets.of_launch(task.project_id, task.id), adding=given)
             job.earlier_secrets = [value for value in known if value not in given]
+
+    def _place_overrides(self) -> str:
+        chosen = (self.spec.playbook, self.template.playbook), (self.spec.inventory_id, self.template.inventory_id)
+        return "\n".join(str(given) if given and given != own else "" for given, own in chosen)
 
     def _is_still_exempt(self) -> bool:
         """An old run has no right that an admin has taken away since."""

@@ -26,11 +26,19 @@ def keeper(tx: Tx, state_store: str) -> Row | None:
     return next((station for station in stations.everyone(tx) if station.state_store == state_store), None)
 
 
+def _was_remote(tx: Tx, task: Row) -> bool:
+    return bool(tx.first(select(remote_backends).where(remote_backends.c.template_id == task.template_id)))
+
+
+def _where(tx: Tx, state_store: str) -> str:
+    return f"with {stations.title(station)}" if (station := keeper(tx, state_store)) else "in a folder that is gone"
+
+
 def tied_to(tx: Tx, task: Row) -> Row | None:
     """The station that a queued task must wait for. If that could never take it, it finds out for itself."""
     if not task.state_repository_id or not (home := _home(tx, task.state_repository_id)):
         return None
-    if tx.first(select(remote_backends).where(remote_backends.c.template_id == task.template_id)):
+    if _was_remote(tx, task):
         return None
     station = keeper(tx, home)
     return station if station and stations.takes(station, task.project_id, task.runner_tag) else None
@@ -41,18 +49,32 @@ def settle(tx: Tx, task_id: int, is_local: bool) -> str | None:
     task = rows.brief(tx, task_id)
     if task is None or not task.state_repository_id:
         return None
+    here: Row = stations.named(tx, task.runner)
+    if (earlier := _home_of_earlier_repository(tx, task)) and earlier != here.state_store:
+        return (
+            f"Nothing was planned: the template's repository has changed, and its state is {_where(tx, earlier)}. "
+            'Run it there to move the state, or run once with "reconfigure" to leave it behind.'
+        )
     tx.run(remote_backends.delete().where(remote_backends.c.template_id == task.template_id))
     if not is_local:
         tx.insert(remote_backends, template_id=task.template_id, project_id=task.project_id)
         return None
-    here: Row = stations.named(tx, task.runner)
     if (home := _home(tx, task.state_repository_id)) is None:
         if not _repository(tx, task.state_repository_id):
             return "Nothing was planned: the repository has been deleted, so where its local state is is not known."
         tx.insert(state_homes, repository_id=task.state_repository_id, state_store=here.state_store)
     elif home != here.state_store:
-        where = f"with {stations.title(station)}" if (station := keeper(tx, home)) else "in a folder that is gone"
+        where = _where(tx, home)
         return f"Nothing was planned: this repository's local state is {where}, and not here. {HOW_TO_MOVE}"
+    return None
+
+
+def _home_of_earlier_repository(tx: Tx, task: Row) -> str | None:
+    """Only the runner that has a template's state can notice that it is being left behind."""
+    for last in rows.newest(tx, task.project_id, 1, task.template_id, status="success"):
+        if last.state_repository_id not in (None, task.state_repository_id) and not _was_remote(tx, task):
+            is_given_up = rows.get(tx, task.project_id, task.id).spec.get("params", {}).get("reconfigure")
+            return None if is_given_up else _home(tx, last.state_repository_id)
     return None
 
 

@@ -359,7 +359,7 @@ def test_a_new_url_or_backend_needs_reconfigure(server, project, configure, remo
     assert "was written for the repository" in fails(project.start_task(template))
     assert "No changes" in succeeds(project.start_task(template, params={"reconfigure": True, "upgrade": True}))
     code.write({"backend.tf": remote.block})
-    assert "The backend has changed" in fails(project.start_task(template))
+    assert "or backend has changed" in fails(project.start_task(template))
     succeeds(project.start_task(template, params={"reconfigure": True}))
     assert inputs(json.loads(remote.state)) == ["first"]
 

@@ -40,3 +40,11 @@ def test_local_state_stays_with_its_runner_and_a_plan_is_handed_on(admin, projec
     waiting.post("/confirm")
     assert "0 added, 1 changed" in succeeds(waiting)
     assert code.states(other) == {"terraform.tfstate": ["second"]}
+
+    template = waiting.get()["template_id"]
+    elsewhere = {"repository_id": Configuration(project, tmp_path, {"main.tf": VALUE}).repository["id"]}
+    project.put(f"/templates/{template}", {**project.get(f"/templates/{template}"), **elsewhere, "runner_tag": "first"})
+    keeper.start()
+    assert f'its state is with the runner "{second["name"]}"' in fails(project.start_task(template))
+    for params in ({"reconfigure": True}, {}):
+        succeeds(project.start_task(template, params={**params, "plan": True}))

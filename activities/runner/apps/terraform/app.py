@@ -4,6 +4,7 @@ import asyncio
 import json
 import signal
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from activities.runner.apps.base import App, Program
@@ -12,6 +13,7 @@ from activities.runner.apps.terraform.arguments import Stages, stages
 from activities.runner.apps.terraform.commands import Commands, engines, install_hint
 from activities.runner.apps.terraform.outputs import capture_plan, capture_state_outputs
 from activities.runner.apps.terraform.saved_plan import PLAN_FILE, SavedPlan, digest_of
+from activities.runner.apps.terraform.wrapper import options, planned_variables
 from activities.runner.apps.terraform.wrapper.settings import OWN_INIT, Refused
 from activities.runner.job import AwaitingConfirmation, JobFailed, reporting
 from activities.runner.session import Session
@@ -20,8 +22,16 @@ from temporal_workflows.values.outputs import Outputs
 _PLAN_JSON, _PLAN_TEXT, _STATE_OUTPUTS = "plan.json", "plan.txt", "state-outputs.json"
 _PLANNED_DIGESTS = "planned-digests.json"
 _NO_CHANGES, _CHANGES = 0, 2
+_STALE = "The plan is stale: the state has changed since it was made. Make a new plan."
 # The exit code does not tell these from other errors.
-_STALE = (b"Saved plan is stale", b"Saved plan does not match the given state")
+_EXPLANATIONS = {
+    b"Saved plan is stale": _STALE,
+    b"Saved plan does not match the given state": _STALE,
+    b"Saving a generated plan is currently not supported": (
+        "Nothing was planned: the workspace uses remote execution, which saves no plan, and a task applies only the "
+        "plan that it has shown. Set the workspace's execution mode to local. Its state stays where it is."
+    ),
+}
 _LOG_TAIL_BYTES = 8192
 
 
@@ -64,6 +74,7 @@ async def _run_stages(session: Session, commands: Commands) -> None:
     if job.applies_plan:
         await _apply_saved_plan(session, commands, arguments)
     else:
+        _note_variables(session, commands, arguments.plan)
         await _initialise(session, commands, arguments.init)
         if await _plan(session, commands, arguments.plan) and not job.params.plan:
             await _apply_own_plan(session, commands, arguments.apply)
@@ -78,6 +89,13 @@ async def _run_stages(session: Session, commands: Commands) -> None:
         await commands.read(_STATE_OUTPUTS, ["output", "-json"])
 
 
+def _note_variables(session: Session, commands: Commands, plan_arguments: list[str]) -> None:
+    """For the commands that come before `plan`."""
+    if not session.recall("init"):
+        given = [*plan_arguments, *variables.as_arguments(session, commands.settings.unit)]
+        session.write_file(planned_variables.file(commands.settings), planned_variables.of_plan(given, commands.env))
+
+
 async def _initialise(session: Session, commands: Commands, arguments: list[str]) -> None:
     await commands.run("init", ["init", OWN_INIT, *arguments, "-input=false"])
     if not commands.settings.working_directory_link.exists():
@@ -88,9 +106,8 @@ async def _initialise(session: Session, commands: Commands, arguments: list[str]
             if refusal := await session.reporter.settle_state(is_local=is_local):
                 raise JobFailed(refusal)
         session.remember("state", is_local=is_local)
-    # The `http` backend has no workspace commands, and Terraform refuses them under TF_WORKSPACE.
-    if (workspace := commands.settings.workspace) != "default" and not commands.env.get("TF_WORKSPACE"):
-        await commands.run("workspace", ["workspace", "select", "-or-create=true", workspace])
+    if select := options.selecting(commands.settings.workspace, commands.env):
+        await commands.run("workspace", select)
 
 
 async def _plan(session: Session, commands: Commands, arguments: list[str]) -> bool:
@@ -99,7 +116,8 @@ async def _plan(session: Session, commands: Commands, arguments: list[str]) -> b
         session.write_file(_PLANNED_DIGESTS, json.dumps(variables.digests(session.job)))
     values = variables.as_arguments(session, commands.settings.working_directory_link)
     ours = ["-input=false", "-detailed-exitcode", f"-out={commands.file(PLAN_FILE)}"]
-    return await commands.run("plan", ["plan", *arguments, *values, *ours], (_NO_CHANGES, _CHANGES)) == _CHANGES
+    with _explained(session):
+        return await commands.run("plan", ["plan", *arguments, *values, *ours], (_NO_CHANGES, _CHANGES)) == _CHANGES
 
 
 async def _apply_own_plan(session: Session, commands: Commands, arguments: list[str]) -> None:
@@ -126,22 +144,28 @@ async def _apply_saved_plan(session: Session, commands: Commands, arguments: Sta
         if not session.recall("plan file"):
             plan.unpack(session, commands)
             session.remember("plan file", sha256=plan.sha256)
+        # This writes the files that the plan's arguments name.
+        variables.as_arguments(session, commands.settings.unit)
         await _initialise(session, commands, arguments.init)
         plan.check_state(session, commands.settings)
-        # This writes the files that the plan's arguments name.
-        variables.as_arguments(session, commands.settings.working_directory_link)
         await _check_plan_file(session, commands.file(PLAN_FILE))
     await _apply(session, commands, arguments.apply)
 
 
 async def _apply(session: Session, commands: Commands, arguments: list[str]) -> None:
-    try:
+    with _explained(session):
         await commands.run("apply", ["apply", *arguments, "-input=false", str(commands.file(PLAN_FILE))])
+
+
+@contextmanager
+def _explained(session: Session) -> Iterator[None]:
+    try:
+        yield
     except JobFailed as failed:
         said = session.workdir.log_tail(_LOG_TAIL_BYTES)
-        if failed.reason == "failed" and any(words in said for words in _STALE):
-            message = "The plan is stale: the state has changed since it was made. Make a new plan."
-            raise JobFailed(message, "failed", failed.exit_code) from failed
+        for words, message in _EXPLANATIONS.items():
+            if failed.reason == "failed" and words in said:
+                raise JobFailed(message, "failed", failed.exit_code) from failed
         raise
 
 

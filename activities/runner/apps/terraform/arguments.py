@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from activities.runner.apps.terraform.wrapper import options
 from activities.runner.apps.terraform.wrapper.options import option_name
-from activities.runner.apps.terraform.wrapper.settings import Refused
+from activities.runner.apps.terraform.wrapper.settings import MIGRATE, Refused
 from activities.runner.job import Job
 
 _STAGES = ("init", "plan", "apply", "default")
@@ -25,6 +25,7 @@ def stages(job: Job) -> Stages:
         raise Refused(f'"{stage}" in "arguments" is not a stage. The stages are {", ".join(_STAGES)}.')
     params = job.params
     init = [*_flags(upgrade=params.upgrade, reconfigure=params.reconfigure), *_given(job, "init")]
+    init = [argument for argument in init if argument != MIGRATE]
     plan = [*_flags(destroy=params.destroy), *_given(job, "default", "plan")]
     apply = _given(job, "default", "apply")
     options.check([*init, *plan, *apply])
@@ -38,6 +39,10 @@ def stages(job: Job) -> Stages:
         [argument for argument in plan if option_name(argument) != "auto-approve"],
         [argument for argument in apply if option_name(argument) not in _PLANNING],
     )
+
+
+def migrates_state(job: Job) -> bool:
+    return MIGRATE in _given(job, "init")
 
 
 def shaping_the_plan(staged: Mapping[str, list[str]]) -> list[str]:

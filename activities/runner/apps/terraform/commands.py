@@ -9,6 +9,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from activities.runner.apps.terraform import variables
+from activities.runner.apps.terraform.arguments import migrates_state
+from activities.runner.apps.terraform.wrapper.places import template_notes
 from activities.runner.apps.terraform.wrapper.settings import STDOUT_VARIABLE, Refused, Settings
 from activities.runner.job import JobFailed
 from activities.runner.session import Session, not_installed
@@ -66,6 +68,7 @@ class Commands:
             raise JobFailed(f'"{job.playbook}" is a file. Name the directory that holds the configuration.')
         kept = session.machine.directory / f"terraform/project-{job.project_id}/repository-{job.source.repository_id}"
         kept.mkdir(parents=True, exist_ok=True)
+        used = {notes.parents[2] for notes in kept.parent.glob(f"repository-*/{template_notes(job.template_id)}/*")}
         return Settings(
             program=self._find(self._engine()),
             job_directory=str(session.workdir.path.resolve()),
@@ -77,6 +80,9 @@ class Commands:
             template_id=job.template_id,
             workspace=self._workspace(),
             reconfigure=bool(job.params.reconfigure),
+            migrate=migrates_state(job),
+            overrides=job.place_overrides,
+            kept_earlier=[str(session.share(earlier)) for earlier in sorted(used - {kept})],
         )
 
     def _engine(self) -> str:

@@ -19,7 +19,7 @@ _COMMENT = re.compile(r"^\s*/\*.*?\*/", re.MULTILINE | re.DOTALL)
 
 
 def as_environment(job: Job) -> dict[str, str]:
-    """Secrets go this way, and other text too, since OpenTofu reads variables from `init` on."""
+    """Secrets go this way, and other text too, for Terragrunt and the commands that take no `-var`."""
     texts = {name: value for name, value in job.variables.items() if isinstance(value, str)}
     short = {name: text for name, text in texts.items() if len(text.encode()) <= limits.ARGUMENT_BYTES}
     return {f"TF_VAR_{name}": value for name, value in (short | job.secret_variables).items()}

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import IO
 
-from . import continuity, local_state, options, planned_variables, relay, secret_variables
+from . import continuity, local_state, options, places, planned_variables, relay, secret_variables
 from .local_state import LocalBackend
 from .rescue import Rescue
 from .settings import OWN_INIT, STDOUT_VARIABLE, Refused, Settings
@@ -48,7 +48,7 @@ class Wrapper:
         if command == "init":
             return self._init(arguments)
         if command == "plan":
-            planned_variables.note(self.settings, arguments)
+            planned_variables.file(self.settings).write_text(planned_variables.of_plan(arguments, os.environ))
         if command == "apply":
             return self._apply(arguments)
         if command in ("output", "show"):
@@ -58,11 +58,13 @@ class Wrapper:
     def _call(self, arguments: list[str], stdout: IO[bytes] | int | None = None, sift: relay.Sift | None = None) -> int:
         if self._interrupted:
             return 128 + signal.SIGINT
+        if self._is_own:
+            arguments = planned_variables.added(self.settings, arguments)
+        arguments, env = secret_variables.filled_in(arguments)
         if arguments[:1] in (["plan"], ["apply"]):
-            arguments, env = secret_variables.filled_in(arguments)
             code = relay.call([self.settings.program, *arguments], env, sift)
         else:
-            code = subprocess.call([self.settings.program, *arguments], stdout=stdout)
+            code = subprocess.call([self.settings.program, *arguments], stdout=stdout, env=env)
         return code if code >= 0 else 128 - code
 
     def _init(self, arguments: list[str]) -> int:
@@ -85,7 +87,7 @@ class Wrapper:
         settings = self.settings
         continuity.check_errored_states(settings)
         if backend is None:
-            continuity.check_place(settings, None)
+            places.check(settings, None, self._push)
             settings.state_note.write_text("")
             return
         state = local_state.lasting(backend, settings).state_of(settings.workspace)
@@ -94,9 +96,15 @@ class Wrapper:
             continuity.check_repository(settings)
         elif Path.cwd() != settings.unit:
             continuity.check_terragrunt_cache(settings, state)
-        continuity.check_place(settings, state)
+        places.check(settings, state, self._push)
         local_state.prepare(state, committed=backend.under(settings.unit).state_of(settings.workspace))
         print(f"The state is local, in {state}", flush=True)
+
+    def _push(self, state: Path) -> None:
+        """Terraform itself refuses to write over a state of another lineage."""
+        select = options.selecting(self.settings.workspace, os.environ)
+        if (select and self._call(select)) or self._call(["state", "push", _LOCK_TIMEOUT, str(state)]):
+            raise Refused(f"The state in {state} could not be pushed to the backend. The task's log gives the cause.")
 
     def _move(self, arguments: list[str], lasting: LocalBackend) -> int:
         if not Path.cwd().is_relative_to(self.settings.job_directory):
@@ -111,7 +119,7 @@ class Wrapper:
     def _apply(self, arguments: list[str]) -> int:
         continuity.check_errored_states(self.settings)
         rescue = Rescue(self.settings)
-        code = self._call(["apply", *planned_variables.for_apply(self.settings), *arguments[1:]], sift=rescue.sift)
+        code = self._call(arguments, sift=rescue.sift)
         rescue.finish()
         return code
 

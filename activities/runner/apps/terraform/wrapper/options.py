@@ -3,14 +3,14 @@
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
 
-from .settings import Refused
+from .settings import MIGRATE, Refused
 
 WITH_VALUE = ("var", "var-file", "target", "target-file", "exclude", "exclude-file", "replace")
 _TRUE = ("1", "t", "T", "true", "TRUE", "True")
 _NEVER_OFF = {"lock": "state locking is always on", "backend": "the backend says where the state is"}
 _NEVER = {
     **dict.fromkeys(("state", "state-out"), 'set "path" in a local backend'),
-    **dict.fromkeys(("migrate-state", "force-copy"), "move state by hand, once"),
+    **dict.fromkeys(("migrate-state", "force-copy"), f'give "{MIGRATE}" among the template\'s "init" arguments'),
     "chdir": "set the template's directory",
 }
 
@@ -18,6 +18,12 @@ _NEVER = {
 def option_name(argument: str) -> str:
     """Go takes one dash or two. Empty for what is no option."""
     return argument.lstrip("-").partition("=")[0] if argument.startswith("-") else ""
+
+
+def split_command(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """The words that name the command, and the rest."""
+    words = 2 if arguments[:1] in (["workspace"], ["state"]) else 1
+    return arguments[:words], arguments[words:]
 
 
 def sets_variables(argument: str) -> bool:
@@ -41,6 +47,15 @@ def from_environment(env: Mapping[str, str], prefix: str = "TF_CLI_ARGS") -> lis
             except ValueError as error:
                 raise Refused(f"{name} cannot be split into arguments: {str(error).lower()}.") from error
     return found
+
+
+def selecting(workspace: str, env: Mapping[str, str]) -> list[str]:
+    """The command that selects a workspace, where one is needed.
+
+    The `http` backend has no workspace commands, and Terraform refuses them under TF_WORKSPACE.
+    """
+    is_needed = workspace != "default" and not env.get("TF_WORKSPACE")
+    return ["workspace", "select", "-or-create=true", workspace] if is_needed else []
 
 
 def check(arguments: Iterable[str]) -> None:

@@ -18,7 +18,7 @@ def filled_in(arguments: list[str]) -> tuple[list[str], dict[str, str] | None]:
         return arguments, None
     given = list(options.joined(arguments))
     moved = shlex.join(_filled(argument) for argument in given if options.sets_variables(argument))
-    name = f"TF_CLI_ARGS_{arguments[0]}"
+    name = "_".join(["TF_CLI_ARGS", *options.split_command(arguments)[0]])
     env = {**os.environ, name: f"{os.environ.get(name, '')} {moved}".lstrip()}
     return [argument for argument in given if not options.sets_variables(argument)], env
 

@@ -1,10 +1,14 @@
 """What the app and the wrapper tell each other."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 OWN_INIT = "-signalbox-own-init"
 """Tells the template's own `init` from those that Terragrunt runs for dependencies. The wrapper removes it."""
+
+MIGRATE = "-migrate-state"
+"""Among the arguments of `init`, it has the wrapper move the local state. Terraform would not know where that was."""
 
 STDOUT_VARIABLE = "SIGNALBOX_TF_STDOUT"
 """Names a file for the standard output, where Terragrunt and its hooks can neither log it nor add to it."""
@@ -28,6 +32,11 @@ class Settings(NamedTuple):
     template_id: int
     workspace: str
     reconfigure: bool
+    migrate: bool = False
+    overrides: str = ""
+    """The job's `place_overrides`."""
+    kept_earlier: Sequence[str] = ()
+    """The places of the other repositories that the template has used."""
 
     @property
     def unit(self) -> Path:
