@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import secrets
+import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
@@ -47,7 +48,15 @@ _LAST_IDS = "SELECT sequencename, last_value FROM pg_sequences WHERE schemaname 
 _CHANNEL = "signalbox"
 _PAYLOAD_BYTES = 7_900
 _RECONNECT_SECONDS = 1
-_OUTAGES = (psycopg.OperationalError, psycopg.errors.IdleInTransactionSessionTimeout)
+_OUTAGES = (
+    psycopg.OperationalError,
+    psycopg.errors.IdleInTransactionSessionTimeout,
+    psycopg.errors.ReadOnlySqlTransaction,
+)
+_POOLED = (
+    "The database URL leads to a pooler that shares sessions between clients, such as PgBouncer in transaction mode. "
+    "Connect to PostgreSQL directly, or set pool_mode = session."
+)
 _PAST_A_LIMIT = "54"
 
 
@@ -58,6 +67,8 @@ class Postgres(Backend):
         url = url.set(drivername="postgresql+psycopg", query={**_CONNECTION, **url.query, "application_name": _PROCESS})
         self.engine = create_engine(url, pool_size=connections, hide_parameters=True)
         self._origin = secrets.token_hex(8)
+        _, self._options = self.engine.dialect.create_connect_args(url)
+        event.listen(self.engine, "first_connect", self._refuse_shared_sessions)
         event.listen(self.engine, "connect", _tune)
 
     def is_outage(self, error: BaseException | None) -> bool:
@@ -74,9 +85,33 @@ class Postgres(Backend):
             if not driver(connection).closed:
                 raise
             # The server has restarted since this connection's last use. Nothing has been done yet.
-            connection.invalidate()
-            connection.rollback()
-            _begin(connection, write)
+            _begin_anew(connection, write)
+        if self._is_superseded(connection):
+            _begin_anew(connection, write)
+
+    def _is_superseded(self, connection: Connection) -> bool:
+        """Whether its session is read-only while a new one would not be, as after a failover. Reads go on till then."""
+        if driver(connection).info.parameter_status("default_transaction_read_only") != "on":
+            return False
+        if time.monotonic() < connection.info.get("next_probe", 0):
+            return False
+        probe: dict[str, Any] = {**self._options, "target_session_attrs": "read-write", "connect_timeout": 2}
+        try:
+            with psycopg.connect(**probe):
+                return True
+        except psycopg.OperationalError:
+            connection.info["next_probe"] = time.monotonic() + _RECONNECT_SECONDS
+            return False
+
+    def _refuse_shared_sessions(self, one: Any, _record: Any) -> None:
+        """Settings, prepared statements and notices need a server process that is the connection's own.
+
+        A pooler gives both clients the same process, or gives one client several in turn.
+        """
+        with psycopg.connect(**self._options) as other:
+            pairs = {(client, _server_process(client)) for client in (one, one, other, other, one, other)}
+        if len(pairs) != 2 or len({process for _, process in pairs}) != 2:
+            raise Invalid(_POOLED)
 
     def publish(self, connection: Connection, topics: Collection[str]) -> None:
         for payload in _payloads(self._origin, topics):
@@ -84,10 +119,9 @@ class Postgres(Backend):
 
     async def listen(self, heard: Callable[[list[str]], None]) -> None:
         """What is published between two connections is missed, and waiters find it by polling."""
-        _, options = self.engine.dialect.create_connect_args(self.engine.url)
         while True:
             try:
-                async with await psycopg.AsyncConnection.connect(autocommit=True, **options) as connection:
+                async with await psycopg.AsyncConnection.connect(autocommit=True, **self._options) as connection:
                     await connection.execute(f"LISTEN {_CHANNEL}")
                     async for notice in connection.notifies():
                         origin, *topics = notice.payload.split("\n")
@@ -122,6 +156,17 @@ class _TextDumper(StrDumperUnknown):
 def _begin(connection: Connection, write: bool) -> None:
     connection.begin()
     driver(connection).execute(_BEGIN_WRITE if write else _BEGIN_READ, prepare=False)
+
+
+def _begin_anew(connection: Connection, write: bool) -> None:
+    connection.invalidate()
+    connection.rollback()
+    _begin(connection, write)
+
+
+def _server_process(connection: Any) -> int:
+    connection.autocommit = True
+    return int(connection.execute("SELECT pg_backend_pid()", prepare=False).fetchone()[0])
 
 
 def _tune(connection: Any, _record: Any) -> None:

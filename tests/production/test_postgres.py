@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import closing
 
+import psycopg
 import pytest
 from sqlalchemy import select
 
@@ -13,8 +14,10 @@ from store.database import Database
 from store.encryption import Cipher, new_key
 from store.tables import installation
 from temporal_workflows.errors import Invalid, Unavailable
+from tests.rest.helpers import refused
+from tests.support.client import chain
 from tests.support.postgres import Postgres
-from tests.support.waiting import free_port
+from tests.support.waiting import eventually, free_port
 
 
 def open_database(url):
@@ -70,6 +73,51 @@ async def test_a_killed_server_is_named_and_then_used_again_with_all_that_it_ack
         server.start()
         await db.write(lambda tx: tx.insert(installation, id="after"))
         assert await db.read(ids) == {"before", "after"}
+
+
+def set_read_only(server, value):
+    """As a cloud does to a primary whose disk is full."""
+    with psycopg.connect(server.url("postgres"), autocommit=True) as connection:
+        connection.execute(f"ALTER SYSTEM SET default_transaction_read_only = {value}")
+        connection.execute("SELECT pg_reload_conf()")
+        eventually(lambda: connection.execute("SHOW default_transaction_read_only").fetchone() == (value,))
+
+
+def test_a_primary_that_turns_read_only_answers_503_and_all_goes_on_afterwards(start_server, tmp_path):
+    with closing(Postgres(tmp_path).start()) as primary:
+        server = start_server(database_url=primary.new_database())
+        project = server.admin.new_project()
+        script = f"echo up; until [ -e {tmp_path}/go ]; do sleep 0.02; done; echo meanwhile"
+        run = project.run({"a": project.task_node(script), "b": project.task_node("true")}, chain("a", "b"))
+        run.reaches("a", "running")
+        (task := run.task("a")).logs("up")
+
+        set_read_only(primary, "on")
+        eventually(lambda: project.request("POST", "/views", {"title": "early"}).status_code != 201)
+        refused(project.request("POST", "/views", {"title": "during"}), 503, "read-only")
+        (tmp_path / "go").touch()
+        eventually(lambda: not server.task_processes())
+        assert eventually(lambda: task.request("GET").json().get("status")) == "running"
+
+        set_read_only(primary, "off")
+        assert (run.ends()["status"], task.log()) == ("success", "up\nmeanwhile\n")
+        project.post("/views", {"title": "after"})
+        assert "Traceback" not in server.output()
+        server.close()
+
+
+async def test_reads_and_writes_leave_a_read_only_server_for_the_next_primary(tmp_path):
+    def port(tx):
+        return tx.connection.exec_driver_sql("SELECT inet_server_port()").scalar()
+
+    with closing(Postgres(tmp_path / "old").start()) as old, closing(Postgres(tmp_path / "new").start()) as new:
+        url = f"postgresql://signalbox@/postgres?host=127.0.0.1:{old.port}&host=127.0.0.1:{new.port}"
+        with open_database(url) as db:
+            assert (await db.read(port), await db.write(port)) == (old.port, old.port)
+            set_read_only(old, "on")
+            async with asyncio.timeout(60):
+                while (await db.read(port), await db.write(port)) != (new.port, new.port):
+                    await asyncio.sleep(0.03)
 
 
 async def test_a_database_that_cannot_be_used_is_named_without_its_password(postgres):

@@ -13,7 +13,7 @@ from tests.support.programs import program_directory
 from tests.support.waiting import eventually, free_port
 
 # PostgreSQL refuses to run as root. In a user namespace it is somebody else, and can still read root's files.
-_AS_A_USER = ["unshare", "--user", "--map-user=1000", "--map-group=1000"] if os.geteuid() == 0 else []
+AS_A_USER = ["unshare", "--user", "--map-user=1000", "--map-group=1000"] if os.geteuid() == 0 else []
 
 
 class Postgres:
@@ -23,12 +23,12 @@ class Postgres:
         options = ["--username=signalbox", "--auth=trust", "--encoding=UTF8", "--no-sync"]
         # Users' databases seldom sort as SQLite does.
         options += ["--locale=C", "--locale-provider=icu", "--icu-locale=en-US"]
-        command = [*_AS_A_USER, self._programs / "initdb", *options, directory / "data"]
+        command = [*AS_A_USER, self._programs / "initdb", *options, directory / "data"]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
     def start(self):
         options = ["-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-c", "max_connections=200"]
-        command = [*_AS_A_USER, self._programs / "postgres", "-D", self.directory / "data", *options]
+        command = [*AS_A_USER, self._programs / "postgres", "-D", self.directory / "data", *options]
         with open(self.directory / "postgres.log", "ab") as log:
             self.process = subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True)
         eventually(self._answers)
