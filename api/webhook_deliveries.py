@@ -19,20 +19,23 @@ async def take_delivery(request: Request, alias: str) -> Response:
     # A stranger's guess costs a read, and neither a body nor a turn at writing.
     await db.read(receiving.reached_by, alias)
     try:
-        delivery = Delivery(request.headers, await receive(request, limits.BODY_BYTES))
+        delivery = Delivery.of(
+            request.headers, await receive(request, limits.BODY_BYTES), request.scope["query_string"]
+        )
     except TooLarge as refusal:
         await db.write(receiving.log_too_large, alias, refusal)
         raise
     verdicts = await db.read(receiving.examine, alias, delivery)
-    return _answer(verdicts, await db.write(receiving.settle, verdicts, delivery.id))
+    return _answer(delivery, verdicts, await db.write(receiving.settle, verdicts, delivery.id))
 
 
-def _answer(verdicts: Sequence[Verdict], results: Sequence[Fired]) -> Response:
+def _answer(delivery: Delivery, verdicts: Sequence[Verdict], results: Sequence[Fired]) -> Response:
     """Of several webhooks, one that started something answers, since a sender's retry would start it again."""
     if not results:
         return Response(status_code=204, headers={"X-Signalbox-Outcome": "unmatched"})
     (firing, refusal), (row, webhook, _) = max(zip(results, verdicts, strict=True), key=lambda pair: _weight(pair[0]))
-    if refusal:
+    # GitLab disables a hook after four failures in a row, and a busy workflow must not cause that.
+    if refusal and not (delivery.is_from_gitlab and firing.outcome == "refused"):
         raise refusal
     ids = {
         "Project-ID": row.project_id,

@@ -14,7 +14,10 @@ router = new_router("/api/integrations", "integrations")
 @router.get("/{alias}", status_code=204, openapi_extra=PUBLIC)
 @router.post("/{alias}", status_code=204, openapi_extra=PUBLIC)
 async def deliver(request: Request, alias: Annotated[str, Path(max_length=255)]) -> Response:
-    """204 whenever sending it again would change nothing. `X-Signalbox-Outcome` says what became of it."""
+    """204 whenever sending it again would change nothing, and to GitLab for a refused start too.
+
+    `X-Signalbox-Outcome` says what became of it.
+    """
     # FastAPI lets a GET route answer HEAD, which link checkers send in the belief that it starts nothing.
     if request.method == "HEAD":
         raise HTTPException(405, headers={"Allow": "GET, POST"})

@@ -4,6 +4,7 @@ import hashlib
 import hmac
 import json
 import operator
+import re
 from base64 import b64encode
 from codecs import BOM_UTF8
 from collections.abc import Callable, Mapping
@@ -11,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
-from urllib.parse import unquote_plus
+from urllib.parse import unquote_plus, unquote_to_bytes
 
 from store.resources.catalog import digest_of
 from store.triggers.integration import ExtractedValue, Integration, Matcher
@@ -27,6 +28,7 @@ _COMPARISONS: dict[str, tuple[Callable[[str, str], bool], str]] = {
     "contains": (operator.contains, "does not contain"),
 }
 _FORM_FIELD = "payload="
+_GITEAS_FIELD = re.compile(rb"(?:^|&)payload=([^&]*)")
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,18 @@ class Delivery:
     headers: Mapping[str, str]
     """By lower-case name, and decoded as Latin-1."""
     body: bytes
+
+    @classmethod
+    def of(cls, headers: Mapping[str, str], body: bytes, query: bytes) -> "Delivery":
+        """Gitea signs its JSON, and may then wrap it in a form or a query. What was signed is what is read."""
+        form = body or query
+        if "x-gitea-event" in headers and (field := _GITEAS_FIELD.search(form)) and not form.startswith(b"{"):
+            return cls(headers, unquote_to_bytes(field[1].replace(b"+", b" ")))
+        return cls(headers, body)
+
+    @property
+    def is_from_gitlab(self) -> bool:
+        return "x-gitlab-event" in self.headers
 
     @property
     def id(self) -> str | None:

@@ -152,6 +152,41 @@ def test_github_pings_redelivers_and_sends_forms(project):
     assert hook.outcome(form, headers("push", "4")) == "paused"
 
 
+@pytest.mark.parametrize("verb", ["POST", "GET"])
+def test_gitea_signs_the_json_in_its_form(project, verb):
+    flow = project.workflow(END, survey_vars=[{"name": "sha"}])
+    values = [{"key": "after", "variable": "sha"}]
+    hook, payload = (
+        Hook(project, workflow_id=flow, extract_values=values, **guard(project, "github")),
+        '{"after": "é +"}',
+    )
+    headers = {"X-Gitea-Event": "push", "X-Hub-Signature-256": f"sha256={signature(payload.encode())}"}
+
+    def send(*payloads):
+        return SENDER.request(
+            verb, hook.url, headers=headers, **{"data" if verb == "POST" else "params": {"payload": payloads}}
+        )
+
+    refused(send('{"after": "other"}'), 401)
+    refused(send('{"after": "other"}', payload), 401)
+    assert send(payload).headers["X-Signalbox-Outcome"] == "started"
+    assert [run["environment"] for run in project.get(f"/workflows/{flow}/runs")] == [{"sha": "é +"}]
+
+
+def test_gitlab_is_not_told_that_a_refused_start_is_a_failure(project):
+    flow = project.workflow({"gate": APPROVAL}, survey_vars=[{"name": "sha", "required": True}], max_active_runs=1)
+    values = [{"key": "after", "variable": "sha"}]
+    hook = Hook(
+        project, workflow_id=flow, extract_values=values, **guard(project, "token", auth_header="X-Gitlab-Token")
+    )
+    token, gitlab = {"X-Gitlab-Token": SECRET.encode()}, {"X-Gitlab-Event": "Push Hook"}
+    bodies = [b"{", {}, {"after": "a"}, {"after": "b"}]
+    assert [hook.outcome(body, token | gitlab) for body in bodies] == ["refused", "refused", "started", "refused"]
+    assert "max_active_runs" in hook.log()[0]["message"]
+    refused(hook.send({"after": "b"}, token), 429, "max_active_runs")
+    refused(hook.send({"after": "b"}, gitlab), 401)
+
+
 def test_a_sender_sets_only_what_the_template_declares(project, tmp_path):
     survey = [{"name": "who"}, {"name": "pin", "type": "secret"}]
     template = project.template(f"echo \"$*\"; until [ -e '{tmp_path}/go' ]; do sleep 0.02; done", survey_vars=survey)
