@@ -21,7 +21,6 @@ _EXEMPT = (
     "/api/callbacks/",
     "/api/chat/",
     "/api/integrations/",
-    "/api/projects/restore",
     "/api/runner/",
     f"{OIDC}/{{provider_id}}/login",
     f"{OIDC}/{{provider_id}}/redirect",

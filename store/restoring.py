@@ -9,7 +9,6 @@ from store.tables.chat import messages
 from store.tasks import endings
 from store.tasks.statuses import UNFINISHED
 from store.transaction import Tx
-from store.triggers import due
 
 _CAUSE = "It was unfinished in the backup from which this server was restored. What it did after that is not known."
 
@@ -27,5 +26,4 @@ def close_the_past(tx: Tx) -> int:
     for run in open_runs:
         outbox.send(tx, run.id, "terminate")
     tx.run(messages.update().where(messages.c.due.is_not(None)).values(due=None))
-    due.count_from_now(tx)
     return len(open_runs) + sum(task.run_id is None for task in open_tasks)

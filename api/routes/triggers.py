@@ -15,7 +15,7 @@ from api.parameters import Paged, PathId
 from api.views import triggers as views
 from store.resources import crud
 from store.transaction import Tx
-from store.triggers import aliases, firings, parts, times
+from store.triggers import aliases, firings, parts, resuming, times
 from store.triggers.integration import ExtractedValue, Matcher
 from store.triggers.schedule import Timing
 from temporal_workflows.wire import Wire
@@ -53,6 +53,12 @@ async def list_schedules_of_template(caller: Member, template_id: PathId) -> Res
         return [views.ShownSchedule.of(tx, caller, row) for row in found if row.spec["template_id"] == template_id]
 
     return await show(caller, schedules)
+
+
+@_schedules.post("/triggers/resume")
+async def resume_triggers(caller: MayManageResources) -> views.Resumed:
+    """Resumes the schedules and webhooks that a restore paused, and no others."""
+    return views.Resumed.model_validate(await caller.db.write(resuming.resume_project, caller.actor))
 
 
 def _log_router(kind: str, path: str) -> APIRouter:

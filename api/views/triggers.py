@@ -32,12 +32,17 @@ class Firing(Shown):
 class _ShownTrigger(Stored):
     tpl_name: str = Field(description="Of the template or the workflow that it starts.")
     last_firing: Firing | None = None
+    paused_by_restore: bool = Field(default=False, description="It was active in a backup, and waits to be resumed.")
 
     @classmethod
     def additions(cls, tx: Tx, caller: Caller, row: Row) -> dict[str, Any]:
         target = Trigger.target_in(LiveProject(tx, row.project_id), row.spec)
         last = firings.newest(tx, cls.kind, row.id, 1)
-        return {"tpl_name": target.name, "last_firing": next(map(Firing.model_validate, last), None)}
+        return {
+            "tpl_name": target.name,
+            "last_firing": next(map(Firing.model_validate, last), None),
+            "paused_by_restore": bool(row.paused_by_restore),
+        }
 
 
 class ShownSchedule(Schedule, _ShownTrigger):
@@ -69,6 +74,11 @@ class Alias(Shown):
 
 def alias(site: Site, row: Row) -> Alias:
     return Alias(id=row.id, url=f"{site.web_host}/api/integrations/{row.alias}")
+
+
+class Resumed(Shown):
+    resumed: int
+    not_resumed: list[str] = Field(description="A sentence for each that could not start, and so stays paused.")
 
 
 class Preview(Shown):

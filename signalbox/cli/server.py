@@ -101,6 +101,8 @@ def add_commands(app: typer.Typer) -> None:
     add_command(app, "backup", backup, "signalbox.maintenance.backups:back_up", *STORE, argument=archive)
     restore = "Restore such an archive into a new data directory, and an empty database if you name one."
     add_command(app, "restore", restore, "signalbox.maintenance.backups:restore", *STORE, argument=archive)
+    resume = "Resume the schedules and webhooks that `restore` paused. The server may be running."
+    add_command(app, "resume-triggers", resume, "signalbox.maintenance.resuming:resume_triggers", *STORE)
     user = _argument("username", str, "Whose password.").replace(default="admin")
     reset = "Give a user a new password, and print it. Run it where the server's settings are."
     add_command(

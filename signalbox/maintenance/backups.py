@@ -28,6 +28,7 @@ from signalbox.installation.opening import (
 from signalbox.settings import Settings
 from store.copying import copy_rows
 from store.restoring import close_the_past
+from store.triggers.resuming import pause_installation
 from temporal_workflows.errors import Invalid, Unavailable
 
 # What a runner cannot make again. Its jobs, mirrors and Galaxy content are left out.
@@ -67,6 +68,7 @@ async def restore(settings: Settings, file: Path) -> None:
             _unpack(file, aside.data_dir)
             async with open_database(aside) as db:
                 unfinished = await db.write(close_the_past)
+                paused = await db.write(pause_installation)
             if settings.database_url:
                 copy_rows(database_url(aside), settings.database_url)
                 (aside.data_dir / DATABASE_FILE).unlink()
@@ -76,6 +78,9 @@ async def restore(settings: Settings, file: Path) -> None:
                     shutil.move(aside.data_dir / name, settings.data_dir / name)
             os.sync()
     print(f"Restored {file}. Runs and tasks that were unfinished in it, and are now lost: {unfinished}.")
+    if paused:
+        print(f"Schedules and webhooks that are now paused: {paused}.")
+        print('Once the old server is stopped, "signalbox resume-triggers" resumes them.')
 
 
 @contextmanager

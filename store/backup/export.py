@@ -47,6 +47,8 @@ def _resource(tx: Tx, kind: str, row: Row) -> Entry:
     if kind == "environment":
         named = secrets.named(tx, secrets.Owner(row.project_id, kind, row.id))
         entry["secret_names"] = [{"name": secret.name, "type": secret.type} for secret in named]
+    if getattr(row, "paused_by_restore", None):
+        entry["active"] = True  # So that a restore of this backup can resume it too.
     if kind == "integration":
         entry["aliases"] = addresses.of(tx, row.project_id, row.id)
     return entry

@@ -18,11 +18,14 @@ class Plan(NamedTuple):
     references: dict[Named, list[Reference]]
     owners: dict[Named, Named]
     """The templates of inventories. The two may name each other, so this link is made last."""
+    timezone: str | None
+    """The one that was asked for."""
 
 
-def plan_of(backup: Any, node_types: NodeTypes) -> Plan:
-    """`backup` is a `Backup`, which is used up."""
-    entries = entries_of(backup)
+def plan_of(backup: Any, node_types: NodeTypes, name: str | None = None, timezone: str | None = None) -> Plan:
+    """`backup` is a `Backup`, which is used up. `name` is the new project's."""
+    backup.meta.name = name or backup.meta.name
+    entries = entries_of(backup, timezone or "UTC")
 
     def resolve(user: Named, kind: str, name: Any) -> Named:
         if not isinstance(name, str):
@@ -40,7 +43,7 @@ def plan_of(backup: Any, node_types: NodeTypes) -> Plan:
     }
     needs = {named: [resolve(named, each.kind, each.target) for each in found] for named, found in references.items()}
     try:
-        return Plan(backup, {named: entries[named] for named in used_first(needs)}, references, owners)
+        return Plan(backup, {named: entries[named] for named in used_first(needs)}, references, owners, timezone)
     except CycleError as cycle:
         circle = ", ".join(map(str, cycle.args[1][1:]))
         raise Invalid(f"These entries of the backup refer to each other in a circle: {circle}.") from cycle

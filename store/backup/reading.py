@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
+from store.backup import cron
 from store.backup.format import KINDS, Entry, Named, in_rest_spelling, name_field, section_of, unique_names
 from store.backup.references import objects_in
 from store.people.projects import Project
@@ -25,8 +26,11 @@ _SECTIONS: dict[str, Any] = {section_of(kind): (list[Entry], []) for kind in KIN
 Backup: type[BaseModel] = create_model("Backup", __base__=_Document, **_SECTIONS)
 
 
-def entries_of(backup: BaseModel) -> dict[Named, Entry]:
+def entries_of(backup: BaseModel, timezone: str) -> dict[Named, Entry]:
+    """`timezone` is for the schedules that name none."""
     _upgrade_schedules(vars(backup)["schedules"], vars(backup)["templates"])
+    for schedule in vars(backup)["schedules"]:
+        _translate_timing(schedule, timezone)
     entries: dict[Named, Entry] = {}
     for named, entry in _each(backup):
         if named in entries:
@@ -66,12 +70,20 @@ def _upgrade_schedules(schedules: list[Entry], templates: list[Entry]) -> None:
     """Older files keep a template's schedule on it. Nothing refers to a schedule, so it may lack a name of its own."""
     scheduled = {str(schedule.get("template")) for schedule in schedules}
     for template in templates:
-        if (cron := template.pop("cron", None)) and str(template.get("name")) not in scheduled:
-            schedules.append({"cron_format": cron, "template": template.get("name")})
+        if (line := template.pop("cron", None)) and str(template.get("name")) not in scheduled:
+            schedules.append({"cron_format": line, "template": template.get("name")})
     written = (each.get("name") or each.get("template") or each.get("workflow") for each in schedules)
     names = unique_names({index: name for index, name in enumerate(written) if isinstance(name, str)})
     for index, name in names.items():
         schedules[index]["name"] = name
+
+
+def _translate_timing(schedule: Entry, timezone: str) -> None:
+    """Signalbox always writes a schedule's time zone, and Semaphore has one for the whole server."""
+    if not schedule.get("timezone"):
+        schedule["timezone"] = timezone
+        if isinstance(line := schedule.get("cron_format"), str):
+            schedule |= cron.translated(line)
 
 
 def _integration(written: Entry) -> Entry:

@@ -18,6 +18,8 @@ from store.resources.base import Resource
 from store.resources.catalog import LiveProject
 from store.resources.templates import App
 from store.transaction import Row, Tx
+from store.triggers import resuming
+from store.triggers.schedule import Schedule
 from store.triggers.trigger import Trigger
 from temporal_workflows.errors import Invalid
 from temporal_workflows.graph.model import Workflow
@@ -80,28 +82,30 @@ class _Restore:
             raise _LeftOut(f"It needs the {target}, which was left out.")
         reference.point_at(self.ids[target])
 
-    def _pause_if_unfit(self, named: Named, trigger: Trigger) -> Iterator[str]:
-        """Semaphore lets a webhook set any variable, so many need an edit. That is easier than making them again."""
-        try:
-            trigger.check(LiveProject(self.tx, self.actor.project_id))
-        except Invalid as refusal:
-            trigger.active = False
-            yield f"The {named} is paused. {refusal}"
-
     def _store(self, named: Named, parsed: BaseModel) -> Iterator[str]:
         """Each refusal comes before the first insert."""
         try:
             if isinstance(parsed, Workflow):
                 yield from self._store_workflow(named, parsed)
+            elif isinstance(parsed, Trigger):
+                yield from self._store_trigger(named, parsed)
             elif isinstance(parsed, Resource):
-                yield from self._store_resource(named, parsed)
+                self.ids[named] = crud.create(self.tx, self.actor, parsed, restored=True)
         except Invalid as refusal:
             raise _LeftOut(str(refusal)) from refusal
 
-    def _store_resource(self, named: Named, resource: Resource) -> Iterator[str]:
-        if isinstance(resource, Trigger):
-            yield from self._pause_if_unfit(named, resource)
-        self.ids[named] = crud.create(self.tx, self.actor, resource, restored=True)
+    def _store_trigger(self, named: Named, trigger: Trigger) -> Iterator[str]:
+        paused = trigger.model_copy(update={"active": False})
+        self.ids[named] = crud.create(self.tx, self.actor, paused, restored=True)
+        if trigger.active:
+            resuming.mark_paused(self.tx, named.kind, self.ids[named], "project")
+        try:
+            trigger.check(LiveProject(self.tx, self.actor.project_id))
+        except Invalid as refusal:
+            # Semaphore lets a webhook set any variable, so many need an edit. That is easier than making them again.
+            yield f"The {named} stays paused until it is edited. {refusal}"
+        if isinstance(trigger, Schedule) and self.plan.timezone not in (None, trigger.timezone):
+            yield f"The {named} keeps its own time zone, {trigger.timezone}."
         if named.kind == "integration":
             written = self.plan.entries[named].get("aliases")
             yield from addresses.restore(self.tx, self.actor.project_id, self.ids[named], written, str(named))

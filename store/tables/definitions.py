@@ -38,11 +38,15 @@ class Template(Resource, table=True): ...
 class Channel(Resource, table=True): ...
 
 
-class Schedule(Resource, table=True):
+class Trigger(Resource):
+    paused_by_restore: str | None = Field(description="Until it is resumed: project or installation.")
+
+
+class Schedule(Trigger, table=True):
     due: datetime | None = Field(index=True, description="Its next start. None if it is paused or has had its last.")
 
 
-class Integration(Resource, table=True):
+class Integration(Trigger, table=True):
     part_ids: Any = json_column()
 
 

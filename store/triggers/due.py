@@ -59,12 +59,5 @@ def fire(tx: Tx, schedule_id: int) -> None:
             crud.delete(tx, Actor(project_id=row.project_id), schedule.kind, row.id)
 
 
-def count_from_now(tx: Tx) -> None:
-    """Makes up for nothing that is overdue."""
-    for row in tx.all(select(schedules).where(schedules.c.due <= tx.now)):
-        due = next(Schedule.model_validate(row.spec).times_after(tx.now), None)
-        tx.run(schedules.update().where(schedules.c.id == row.id).values(due=due))
-
-
 def _local(schedule: Schedule, moment: datetime) -> str:
     return f"{moment.astimezone(ZoneInfo(schedule.timezone)):%F %R %Z}"

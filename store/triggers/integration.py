@@ -127,6 +127,7 @@ class Integration(Trigger):
                 raise Invalid(f'The template "{target.name}" lets no webhook set "{value.variable}": {flag} is off.')
 
     def save_state(self, tx: Tx, owner: Owner, previous: Any | None) -> None:
+        super().save_state(tx, owner, previous)
         part_ids.renumber(tx, owner.id, self, previous)
         if previous is None:
             aliases.add(tx, owner.project_id, owner.id)

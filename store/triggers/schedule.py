@@ -18,6 +18,7 @@ from temporal_workflows.values.survey import apply_survey
 from temporal_workflows.wire import Wire, empty_means, readable_by
 
 _Short = Annotated[str, Field(max_length=255)]
+ZoneName = Annotated[_Short, readable_by(times.zone_named)]
 _Moment = Annotated[_Short, readable_by(lambda text: times.one_time(text, ZoneInfo("UTC")))]
 
 
@@ -27,7 +28,7 @@ class Timing(Wire):
     run_at: Annotated[_Moment | None, empty_means(None)] = Field(
         default=None, description="The one time that it starts. Without an offset, it is in `timezone`."
     )
-    timezone: Annotated[_Short, readable_by(times.zone_named), empty_means("UTC")] = "UTC"
+    timezone: Annotated[ZoneName, empty_means("UTC")] = "UTC"
 
     @model_validator(mode="after")
     def _check_timing(self) -> Self:
@@ -85,6 +86,7 @@ class Schedule(Timing, Trigger):
 
     def save_state(self, tx: Tx, owner: Owner, previous: Any | None) -> None:
         """New times count from now. An edit that leaves them alone must not lose a start that is due."""
+        super().save_state(tx, owner, previous)
         timing = {"active", *Timing.model_fields}
         if previous and previous.model_dump(include=timing) == self.model_dump(include=timing):
             return

@@ -5,9 +5,12 @@ from typing import Annotated, Any, ClassVar, Self, cast
 
 from pydantic import Field, model_validator
 
+from store import tables
 from store.resources.base import Resource
 from store.resources.pinned import PinnedWorkflow
 from store.resources.templates import Template
+from store.secrets import Owner
+from store.transaction import Tx
 from temporal_workflows.errors import Invalid
 from temporal_workflows.graph.model import AppParams, TaskParams
 from temporal_workflows.marks import refers_to
@@ -63,6 +66,16 @@ class Trigger(Resource):
 
     def check_values(self, target: Target) -> None:
         """Raise `Invalid` unless the target can be started with the values that this kind of trigger brings."""
+
+    def save_state(self, tx: Tx, owner: Owner, previous: Any | None) -> None:
+        if self.active and previous and not previous.active:
+            self.forget_restore(tx, owner.id)
+
+    @classmethod
+    def forget_restore(cls, tx: Tx, trigger_id: int) -> None:
+        """From now on, a pause is somebody's own, and resuming a restore leaves it alone."""
+        table = tables.resources[cls.kind]
+        tx.run(table.update().where(table.c.id == trigger_id).values(paused_by_restore=None))
 
     def _check_template(self, project: Project, template: Template) -> None:
         if template.workflow_only:

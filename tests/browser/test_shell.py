@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.browser.steps import HTML, button, focused, open_dialog
 from tests.rest.helpers import APPROVAL, PASSWORD, new_user
+from tests.semaphore.test_restored_triggers import backup_with, yearly
 from tests.support.client import unique
 from tests.support.server import ADMIN_PASSWORD
 
@@ -208,6 +209,29 @@ def test_a_backup_is_restored_with_a_list_of_what_was_not(page, project, assert_
     assert_accessible(page)
     page.get_by_role("link", name="Open the project").click()
     expect(button(page, "Run Sum")).to_be_visible()
+
+
+def test_a_restore_takes_a_name_and_a_zone_and_its_schedules_wait_to_be_resumed(page, admin, assert_accessible):
+    backup = backup_with([yearly("live"), yearly("off", active=False)], [{"name": "hook"}])
+    page.goto("/")
+    button(page, "Restore a backup").click()
+    file = {"name": "backup.json", "mimeType": "application/json", "buffer": json.dumps(backup).encode()}
+    page.locator("input[type=file]").set_input_files(file)
+    page.get_by_label("Name", exact=True).fill(name := unique("Copy & paste"))
+    page.get_by_placeholder("UTC").fill("Oslo")
+    page.get_by_role("option", name="Europe/Oslo").click()
+    button(page, "Restore").click()
+    expect(page.get_by_text("The restore paused 2 schedules and webhooks")).to_be_visible()
+    [copy] = [f"/project/{project['id']}" for project in admin.get("/projects") if project["name"] == name]
+    assert {schedule["timezone"] for schedule in admin.get(f"{copy}/schedules")} == {"Europe/Oslo"}
+
+    page.goto(f"{copy}/schedules")
+    expect(button(page, "Resume schedules and webhooks")).to_be_visible()
+    assert_accessible(page)
+    button(page, "Resume schedules and webhooks").click()
+    expect(page.get_by_text("Resumed 2 schedules and webhooks")).to_be_visible()
+    expect(page.get_by_label("live is active")).to_be_checked()
+    expect(page.get_by_label("off is active")).not_to_be_checked()
 
 
 def test_dead_ends_say_what_happened(admin, open_page, project, assert_accessible):

@@ -20,7 +20,7 @@ from store.people.events import Actor, record
 from store.tables import runs, tasks
 from tests.durability.probes import APPROVAL, Probe
 from tests.rest.helpers import browser, database, in_store, new_user, refused
-from tests.support.client import chain, unique
+from tests.support.client import Project, chain, unique
 from tests.support.server import Server
 
 pytestmark = pytest.mark.both_databases
@@ -70,6 +70,30 @@ def test_a_backup_of_a_running_server_restores_all_and_repeats_nothing(start_ser
         assert project.template("true") == deleted + 1
         assert ((new.data_dir / state).read_text(), probe.launches) == ("{}", 1)
         assert not (new.data_dir / link.relative_to(server.data_dir)).exists()
+
+
+def test_a_copy_on_a_second_machine_starts_nothing_until_it_is_resumed(start_server, new_database_url, tmp_path):
+    def active():
+        listed = [each for owner in (project, moving) for path in paths for each in owner.get(path)]
+        return {each["name"] for each in listed if each["active"] or "next_run" in each}
+
+    server, file, paths = start_server(), tmp_path / "backup.tar.gz", ("/schedules", "/integrations")
+    project = server.admin.new_project()
+    job = {"template_id": project.template("true")}
+    project.post("/schedules", {"name": "live", "cron_format": "@yearly", **job})
+    project.post("/schedules", {"name": "off", "cron_format": "@yearly", "active": False, **job})
+    project.post("/integrations", {"name": "hook", **job})
+    moving = Project(project.http, server.admin.post("/projects/restore", project.get("/backup"))["id"])
+    command(server, "backup", file)
+    assert active() == {"live", "hook"}
+
+    with closing(Server(tmp_path / "new", database_url=new_database_url())) as new:
+        assert "now paused: 2" in command(new, "restore", file)[1]
+        project.http.base_url = f"{new.start().url}/api"
+        assert active() == set()
+        assert command(new, "resume-triggers") == (0, "Schedules and webhooks that are active again: 2.\n")
+        assert active() == {"live", "hook"}
+        assert moving.post("/triggers/resume")["resumed"] == 2
 
 
 @pytest.mark.parametrize(("name", "kind"), [("../../outside", tarfile.REGTYPE), ("runner", tarfile.SYMTYPE)])

@@ -64,6 +64,7 @@ _TABLE = {
         PUT DELETE P/channels/{resource_id} P/schedules/{resource_id} P/integrations/{resource_id}
         PUT DELETE I/matchers/{part_id} I/values/{part_id}
         PUT P/schedules/{schedule_id}/active
+        POST P/triggers/resume
         POST DELETE P/channels/{channel_id}/undelivered
         GET POST P/integrations/aliases I/aliases
         DELETE P/integrations/aliases/{alias_id} I/aliases/{alias_id}

@@ -120,6 +120,7 @@ def test_a_newer_semaphore_backup(admin, sample):
     assert install["survey_vars"][0]["default_value"] == "12"
     assert [node["id"] for node in workflow["nodes"]] == [41, 42]
     assert workflow["nodes"][1]["task_params"]["inventory_id"] == install["inventory_id"]
+    assert project.post("/triggers/resume")["resumed"] == 2
     assert {name: hook["active"] for name, hook in by_name(project, "/integrations").items()} == {
         "on push": True,
         "on tag": False,
@@ -144,6 +145,7 @@ def test_schedules_and_webhooks_come_back_whole_and_make_up_for_nothing(admin, p
     backup["schedules"][1]["run_at"] = (datetime.now(UTC) - timedelta(minutes=1)).isoformat()
 
     copy, notes = restore(admin, backup)
+    copy.post("/triggers/resume")
     assert ["next_run" in schedule for schedule in by_name(copy, "/schedules").values()].count(True) == 1
     assert any('"push" lost an alias' in note for note in notes)
     admin.delete(copy.prefix)
@@ -195,7 +197,7 @@ def test_an_older_semaphore_backup(admin):
     assert (restored["app"], restored["environments"], restored["view"]) == ("ansible", ["e"], "Old")
     assert restored["vaults"] == [{"type": "password", "vault_key": "k"}]
     [schedule] = project.get("/schedules")
-    assert (schedule["cron_format"], schedule["tpl_name"], schedule["active"]) == ("0 * * * *", "t", True)
+    assert (schedule["cron_format"], schedule["tpl_name"], schedule["paused_by_restore"]) == ("0 * * * *", "t", True)
 
 
 @pytest.mark.parametrize(

@@ -420,13 +420,17 @@ export interface paths {
         };
         /**
          * Deliver
-         * @description 204 whenever sending it again would change nothing. `X-Signalbox-Outcome` says what became of it.
+         * @description 204 whenever sending it again would change nothing, and to GitLab for a refused start too.
+         *
+         *     `X-Signalbox-Outcome` says what became of it.
          */
         get: operations["deliver_api_integrations__alias__get"];
         put?: never;
         /**
          * Deliver
-         * @description 204 whenever sending it again would change nothing. `X-Signalbox-Outcome` says what became of it.
+         * @description 204 whenever sending it again would change nothing, and to GitLab for a refused start too.
+         *
+         *     `X-Signalbox-Outcome` says what became of it.
          */
         post: operations["deliver_api_integrations__alias__post"];
         delete?: never;
@@ -694,6 +698,26 @@ export interface paths {
         get: operations["list_schedules_of_template_api_project__project_id__templates__template_id__schedules_get"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/project/{project_id}/triggers/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Resume Triggers
+         * @description Resumes the schedules and webhooks that a restore paused, and no others.
+         */
+        post: operations["resume_triggers_api_project__project_id__triggers_resume_post"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1593,7 +1617,7 @@ export interface paths {
         put?: never;
         /**
          * Restore Project
-         * @description Makes a new project from a backup of Signalbox or of Semaphore.
+         * @description Makes a new project from a backup of Signalbox or of Semaphore. Its schedules and webhooks are paused.
          */
         post: operations["restore_project_api_projects_restore_post"];
         delete?: never;
@@ -4181,6 +4205,21 @@ export interface components {
              * @description A sentence for each thing that was not carried over.
              */
             not_restored: string[];
+            /**
+             * Paused
+             * @description How many schedules and webhooks wait to be resumed.
+             */
+            paused: number;
+        };
+        /** Resumed */
+        Resumed: {
+            /** Resumed */
+            resumed: number;
+            /**
+             * Not Resumed
+             * @description A sentence for each that could not start, and so stays paused.
+             */
+            not_resumed: string[];
         };
         /** Retry */
         Retry: {
@@ -4674,6 +4713,12 @@ export interface components {
              */
             tpl_name: string;
             last_firing?: components["schemas"]["Firing"] | null;
+            /**
+             * Paused By Restore
+             * @description It was active in a backup, and waits to be resumed.
+             * @default false
+             */
+            paused_by_restore?: boolean;
             /** Name */
             name: string;
             /** Workflow Id */
@@ -4905,6 +4950,12 @@ export interface components {
              */
             tpl_name: string;
             last_firing?: components["schemas"]["Firing"] | null;
+            /**
+             * Paused By Restore
+             * @description It was active in a backup, and waits to be resumed.
+             * @default false
+             */
+            paused_by_restore?: boolean;
             /** Name */
             name: string;
             /** Workflow Id */
@@ -7835,6 +7886,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ShownSchedule"][];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Refusal"];
+                };
+            };
+        };
+    };
+    resume_triggers_api_project__project_id__triggers_resume_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Resumed"];
                 };
             };
             /** @description Refused */
@@ -10922,7 +11004,12 @@ export interface operations {
     };
     restore_project_api_projects_restore_post: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description In place of the name in the backup. */
+                name?: string | null;
+                /** @description For the schedules that name none. Or else UTC. */
+                timezone?: string | null;
+            };
             header?: never;
             path?: never;
             cookie?: never;

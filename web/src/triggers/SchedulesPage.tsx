@@ -5,6 +5,7 @@ import { useCollection } from "../resources/collections";
 import { ResourcePage } from "../resources/kit/ResourcePage";
 import { Active, Target } from "./cells";
 import { LastFiring, LogButton, REFRESH_MS } from "./FiringLog";
+import { ResumeInProject } from "./ResumeRestored";
 import { ScheduleFields } from "./ScheduleFields";
 import { zonedTime } from "./zoned";
 
@@ -19,6 +20,7 @@ export default function SchedulesPage() {
       title="Schedules"
       noun="schedule"
       about="A schedule starts a workflow or a template at set times, or once."
+      notice={<ResumeInProject />}
       columns={[
         ["Name", (schedule) => <Name schedule={schedule} />],
         ["Starts", (schedule) => <Target trigger={schedule} />],

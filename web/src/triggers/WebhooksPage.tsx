@@ -7,6 +7,7 @@ import { ResourcePage, RowButton } from "../resources/kit/ResourcePage";
 import { Addresses } from "./Addresses";
 import { Active, Target } from "./cells";
 import { LastFiring, LogButton, REFRESH_MS } from "./FiringLog";
+import { ResumeInProject } from "./ResumeRestored";
 import { AUTHENTICATIONS, WebhookFields } from "./WebhookFields";
 
 export default function WebhooksPage() {
@@ -24,6 +25,7 @@ export default function WebhooksPage() {
         const id = await webhooks.save(draft, webhook);
         if (!webhook) setAddressed(id);
       }}
+      notice={<ResumeInProject />}
       columns={[
         [
           "Name",

@@ -39,6 +39,8 @@ interface Props<Item, Draft extends object> extends Editing<Item, Draft> {
   rowAction?: (item: Item) => ReactNode;
   /** A control above the list, and the items that it lets through. */
   filter?: { control: ReactNode; shows: (item: Item) => boolean };
+  /** Shown above the list. */
+  notice?: ReactNode;
   children?: ReactNode;
 }
 
@@ -89,6 +91,7 @@ export function ResourcePage<Item extends { id: number; name: string }, Draft ex
         <Text size="sm" c="dimmed">
           {about}
         </Text>
+        {props.notice}
         {filter?.control}
         {found.length ? (
           <Portions items={found} plural={title.toLowerCase()}>
