@@ -31,6 +31,13 @@ async def pair(postgres):
         yield one, other
 
 
+@pytest.fixture
+def own_postgres(tmp_path):
+    """Made in a fixture, because installing it cannot happen in a test's event loop."""
+    with closing(Postgres(tmp_path).start()) as server:
+        yield server
+
+
 async def test_a_commit_wakes_the_waiters_and_follow_ups_of_another_process(pair):
     one, other = pair
     # Far more than one notice holds.
@@ -60,11 +67,12 @@ async def test_the_writes_of_two_processes_run_one_at_a_time(pair):
     assert sorted(map(int, await pair[0].read(lambda tx: tx.scalars(select(installation.c.id))))) == [*range(100)]
 
 
-async def test_a_killed_server_is_named_and_then_used_again_with_all_that_it_acknowledged(tmp_path):
+async def test_a_killed_server_is_named_and_then_used_again_with_all_that_it_acknowledged(own_postgres):
     def ids(tx):
         return set(tx.scalars(select(installation.c.id)))
 
-    with closing(Postgres(tmp_path).start()) as server, open_database(server.new_database()) as db:
+    server = own_postgres
+    with open_database(server.new_database()) as db:
         await db.write(lambda tx: tx.insert(installation, id="before"))
         assert await db.read(ids) == {"before"}
         server.kill()
@@ -106,18 +114,20 @@ def test_a_primary_that_turns_read_only_answers_503_and_all_goes_on_afterwards(s
         server.close()
 
 
-async def test_reads_and_writes_leave_a_read_only_server_for_the_next_primary(tmp_path):
+async def test_reads_and_writes_leave_a_read_only_server_for_the_next_primary(own_postgres, postgres):
     def port(tx):
         return tx.connection.exec_driver_sql("SELECT inet_server_port()").scalar()
 
-    with closing(Postgres(tmp_path / "old").start()) as old, closing(Postgres(tmp_path / "new").start()) as new:
-        url = f"postgresql://signalbox@/postgres?host=127.0.0.1:{old.port}&host=127.0.0.1:{new.port}"
-        with open_database(url) as db:
-            assert (await db.read(port), await db.write(port)) == (old.port, old.port)
-            set_read_only(old, "on")
-            async with asyncio.timeout(60):
-                while (await db.read(port), await db.write(port)) != (new.port, new.port):
-                    await asyncio.sleep(0.03)
+    old, new = own_postgres, postgres
+    name = new.new_database().rpartition("/")[2]
+    with psycopg.connect(old.url("postgres"), autocommit=True) as connection:
+        connection.execute(f'CREATE DATABASE "{name}"')
+    with open_database(f"postgresql://signalbox@/{name}?host=127.0.0.1:{old.port}&host=127.0.0.1:{new.port}") as db:
+        assert (await db.read(port), await db.write(port)) == (old.port, old.port)
+        set_read_only(old, "on")
+        async with asyncio.timeout(60):
+            while (await db.read(port), await db.write(port)) != (new.port, new.port):
+                await asyncio.sleep(0.03)
 
 
 async def test_a_database_that_cannot_be_used_is_named_without_its_password(postgres):
