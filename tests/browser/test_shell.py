@@ -218,6 +218,9 @@ def test_a_restore_takes_a_name_and_a_zone_and_its_schedules_wait_to_be_resumed(
     file = {"name": "backup.json", "mimeType": "application/json", "buffer": json.dumps(backup).encode()}
     page.locator("input[type=file]").set_input_files(file)
     page.get_by_label("Name", exact=True).fill(name := unique("Copy & paste"))
+    page.get_by_placeholder("UTC").fill("Atlantis")
+    button(page, "Restore").click()
+    expect(page.get_by_text('Nothing matches "Atlantis"')).to_be_visible()
     page.get_by_placeholder("UTC").fill("Oslo")
     page.get_by_role("option", name="Europe/Oslo").click()
     button(page, "Restore").click()

@@ -50,7 +50,13 @@ export function RestoreProject() {
   });
   if (restore.data) return <Restored project={restore.data} />;
   return (
-    <Stack>
+    <Stack
+      component="form"
+      onSubmit={(event) => {
+        event.preventDefault();
+        restore.mutate();
+      }}
+    >
       <FileInput
         label="Backup file"
         description="From Signalbox or Semaphore. It becomes a new project."
@@ -69,6 +75,9 @@ export function RestoreProject() {
         label="Time zone"
         description="For schedules from Semaphore: the zone in which that server runs them."
         placeholder="UTC"
+        searchable
+        clearable
+        clearButtonProps={{ "aria-label": "Clear the time zone" }}
         data={[...new Set(["UTC", ...Intl.supportedValuesOf("timeZone")])]}
         value={timezone}
         onChange={setTimezone}
@@ -78,7 +87,7 @@ export function RestoreProject() {
         <Button variant="default" onClick={() => modals.closeAll()}>
           Cancel
         </Button>
-        <Button disabled={!file} loading={restore.isPending} onClick={() => restore.mutate()}>
+        <Button type="submit" disabled={!file} loading={restore.isPending}>
           Restore
         </Button>
       </Group>
