@@ -14,7 +14,7 @@ from activities.engine.turns import Turn, progress_of, take_turn
 from activities.loops import cancel_all, write_at_last
 from store import changes, secrets
 from store.changes import Watch
-from store.runs import ending, executions, stopping
+from store.runs import ending, executions, restarting, stopping
 from store.transaction import Row, Tx
 from temporal_workflows import limits
 from temporal_workflows.engine.messages import Progress, Step
@@ -61,7 +61,8 @@ class ActionHost:
 
     async def _advance(self, step: Step, caller: str, may_be_left: asyncio.Event) -> Progress:
         with self._db.changes.watch(changes.ended_from_outside(step.run_id, step.path)) as watch:
-            turn = await self._db.write(take_turn, self._services, step, caller)
+            is_new = step.is_new and activity.info().attempt == 1
+            turn = await self._db.write(_first_turn, self._services, step, caller, is_new=is_new)
             while isinstance(turn, Turn):
                 if not issubclass(turn.node_type, Action):
                     return await self._open_control(turn)
@@ -109,6 +110,13 @@ async def _leave(step: _Step) -> None:
     with suppress(TimeoutError):
         await asyncio.wait_for(step.may_be_left.wait(), _SHUTDOWN_GRACE_SECONDS)
     await cancel_all([step.work])
+
+
+def _first_turn(tx: Tx, services: Services, step: Step, caller: str, *, is_new: bool) -> Turn | Progress:
+    """A workflow that is behind its run is left waiting until a new one replaces it."""
+    if is_new and restarting.restart_if_begun(tx, step, caller):
+        return Progress("waiting")
+    return take_turn(tx, services, step, caller)
 
 
 def _progress_if_ended(tx: Tx, execution_id: int) -> Progress | None:

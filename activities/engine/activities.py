@@ -16,7 +16,7 @@ from store.authority import steps as authority
 from store.database import Database
 from store.people.events import Actor
 from store.resources.revisions import graph_of
-from store.runs import executions, runs, stopping
+from store.runs import executions, restarting, runs, stopping
 from store.runs.ending import are_quiet, finish, is_quiet
 from store.transaction import Row, Tx
 from temporal_workflows.engine import messages
@@ -94,6 +94,11 @@ class RunActivities:
     @activity.defn(name=messages.FINISH_RUN)
     async def finish_run(self, ending: RunEnding) -> str:
         with _working_on(ending.run_id):
+            known = ending.executions
+            if known is not None and await self._db.write(
+                restarting.restart_if_further, ending.run_id, known, _caller()
+            ):
+                raise Unavailable("A new workflow takes the run over.")
             while not (status := await self._db.write(_finish, ending, _caller())):
                 await self._db.until(changes.run_changed(ending.run_id), is_quiet, ending.run_id)
             return status

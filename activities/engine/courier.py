@@ -3,12 +3,14 @@
 import asyncio
 import logging
 import secrets
+import uuid
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from datetime import timedelta
-from typing import Any
 
-from temporalio.client import Client, WorkflowHandle
+from temporalio.api.common.v1 import Payloads, WorkflowExecution
+from temporalio.api.workflowservice.v1 import SignalWorkflowExecutionRequest
+from temporalio.client import Client
 from temporalio.service import RPCError, RPCStatusCode
 
 from activities.log_context import logging_about
@@ -17,7 +19,7 @@ from store import changes
 from store.database import Database
 from store.runs import outbox
 from store.transaction import Row, Tx
-from temporal_workflows.engine.messages import WAKE_SIGNAL
+from temporal_workflows.engine.messages import EVERY_PATH, WAKE_SIGNAL
 
 logger = logging.getLogger(__name__)
 
@@ -43,6 +45,12 @@ def _claim_owed(tx: Tx, courier: str, busy_runs: set[int]) -> list[list[Row]]:
     return owed
 
 
+def _confirm(tx: Tx, messages: Sequence[Row], wake_id: str) -> None:
+    outbox.confirm(tx, [message.id for message in messages])
+    if any(message.action == "wake" for message in messages):
+        outbox.note_wake(tx, messages[0].run_id, wake_id)
+
+
 class Courier:
     """Each run's messages go in order. Runs do not wait for each other."""
 
@@ -50,7 +58,7 @@ class Courier:
         self,
         db: Database,
         client: Client,
-        start: Callable[[int], Awaitable[None]],
+        start: Callable[[int, bool], Awaitable[None]],
         reconcile: Callable[[list[str]], Awaitable[None]],
     ) -> None:
         self._db, self._client, self._start, self._reconcile = db, client, start, reconcile
@@ -74,18 +82,18 @@ class Courier:
     async def _deliver(self, run_id: int, messages: Sequence[Row]) -> None:
         logging_about(run_id=run_id)
         try:
-            await self._send(messages)
-            await self._db.write(outbox.confirm, [message.id for message in messages])
+            await self._send(messages, wake_id := str(uuid.uuid4()))
+            await self._db.write(_confirm, messages, wake_id)
         except Exception as error:
             logger.warning("Temporal will be told again about run #%s: %r", run_id, error)
             await asyncio.sleep(RETRY_SECONDS)
         del self._deliveries[run_id]
         self._db.changes.announce([changes.OUTBOX])
 
-    async def _send(self, messages: Sequence[Row]) -> None:
+    async def _send(self, messages: Sequence[Row], wake_id: str) -> None:
         actions = {message.action for message in messages}
-        if "start" in actions:
-            await self._start(messages[0].run_id)
+        if actions & {"start", "restart"}:
+            await self._start(messages[0].run_id, "restart" in actions)
         handle = self._client.get_workflow_handle(messages[0].temporal_workflow_id)
         try:
             if "terminate" in actions:
@@ -93,7 +101,10 @@ class Courier:
             if "cancel" in actions:
                 await handle.cancel(rpc_timeout=RPC_TIMEOUT)
             if paths := [message.path for message in messages if message.action == "wake"]:
-                await _wake(handle, paths)
+                await repeat_last_wake(self._client, messages[0])
+                if not await _signal_wake(self._client, handle.id, paths, wake_id):
+                    # Updates are counted apart from signals.
+                    await asyncio.wait_for(handle.execute_update(WAKE_SIGNAL, paths), RPC_TIMEOUT.total_seconds())
         except RPCError as error:
             if not is_workflow_gone(error):
                 raise
@@ -101,11 +112,26 @@ class Courier:
             await self._reconcile([handle.id])
 
 
-async def _wake(handle: WorkflowHandle[Any, Any], paths: list[str]) -> None:
+async def repeat_last_wake(client: Client, run: Row) -> None:
+    """Temporal drops a signal whose request id it knows, so only a workflow that has lost wake-ups gets this one."""
+    if run.last_wake:
+        await _signal_wake(client, run.temporal_workflow_id, [EVERY_PATH], run.last_wake)
+
+
+async def _signal_wake(client: Client, workflow_id: str, paths: list[str], request_id: str) -> bool:
+    """False if a flood has used up the workflow's signals. The SDK's own call takes no request id."""
+    request = SignalWorkflowExecutionRequest(
+        namespace=client.namespace,
+        workflow_execution=WorkflowExecution(workflow_id=workflow_id),
+        signal_name=WAKE_SIGNAL,
+        input=Payloads(payloads=await client.data_converter.encode([paths])),
+        identity=client.identity,
+        request_id=request_id,
+    )
     try:
-        await handle.signal(WAKE_SIGNAL, paths, rpc_timeout=RPC_TIMEOUT)
+        await client.workflow_service.signal_workflow_execution(request, retry=True, timeout=RPC_TIMEOUT)
     except RPCError as error:
         if "limit for signal events" not in error.message:
             raise
-        # A flood has used up the workflow's signals. Updates are counted apart.
-        await asyncio.wait_for(handle.execute_update(WAKE_SIGNAL, paths), RPC_TIMEOUT.total_seconds())
+        return False
+    return True

@@ -6,12 +6,9 @@ from contextlib import suppress
 from datetime import timedelta
 
 from temporalio.client import Client
-from temporalio.common import (
-    SearchAttributePair,
-    TypedSearchAttributes,
-    WorkflowIDConflictPolicy,
-    WorkflowIDReusePolicy,
-)
+from temporalio.common import SearchAttributePair, TypedSearchAttributes
+from temporalio.common import WorkflowIDConflictPolicy as Conflict
+from temporalio.common import WorkflowIDReusePolicy as Reuse
 from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
@@ -24,7 +21,7 @@ from store.runs import runs
 from store.transaction import Row, Tx
 from temporal_workflows.engine import console
 from temporal_workflows.engine.console import as_code
-from temporal_workflows.engine.messages import WORKFLOW
+from temporal_workflows.engine.messages import RESTART_MEMO, WORKFLOW
 from temporal_workflows.graph.stored import Graph
 
 logger = logging.getLogger(__name__)
@@ -41,30 +38,34 @@ class Starter:
         self._db, self._client, self._task_queue, self._links = db, client, task_queue, links
         self._no_attributes_until = 0.0
 
-    async def start(self, run_id: int) -> None:
+    async def start(self, run_id: int, is_restart: bool) -> None:
         """Only a start shows whether a cluster has the search attributes: listing them takes an operator's rights."""
         run, graph, project = await self._db.read(_facts, run_id)
         if time.monotonic() >= self._no_attributes_until:
             try:
-                await self._start(run, graph, project, _attributes(project, graph))
+                await self._start(run, graph, project, _attributes(project, graph), is_restart)
                 return
             except RPCError as error:
                 if error.status != RPCStatusCode.INVALID_ARGUMENT or "search attribute" not in error.message.lower():
                     raise
                 logger.info("Runs start without search attributes: %s", error.message)
                 self._no_attributes_until = time.monotonic() + _ATTRIBUTES_RETRY_SECONDS
-        await self._start(run, graph, project, None)
+        await self._start(run, graph, project, None, is_restart)
 
-    async def _start(self, run: Row, graph: Graph, project: str, attributes: TypedSearchAttributes | None) -> None:
+    async def _start(
+        self, run: Row, graph: Graph, project: str, attributes: TypedSearchAttributes | None, is_restart: bool
+    ) -> None:
+        """A restart keeps the id, which bots and links have, and replaces whatever Temporal has under it."""
         version = f" {as_code(run.version, 40)}" if run.version else ""
         with suppress(WorkflowAlreadyStartedError):
             await self._client.start_workflow(
                 WORKFLOW,
                 args=[run.id, graph.topology],
+                memo={RESTART_MEMO: True} if is_restart else None,
                 id=run.temporal_workflow_id,
                 task_queue=self._task_queue,
-                id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
-                id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
+                id_reuse_policy=Reuse.ALLOW_DUPLICATE if is_restart else Reuse.REJECT_DUPLICATE,
+                id_conflict_policy=Conflict.TERMINATE_EXISTING if is_restart else Conflict.USE_EXISTING,
                 # Temporal takes 200 bytes of summary.
                 static_summary=f"{as_code(graph.workflow.name, 100)}{version}, run #{run.id}",
                 static_details=self._details(run, project),

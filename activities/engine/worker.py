@@ -14,6 +14,7 @@ from activities.engine.activities import RunActivities
 from activities.engine.clock import Clock
 from activities.engine.context import Services
 from activities.engine.courier import Courier
+from activities.engine.recall import RecallActivities
 from activities.engine.reconciler import Reconciler
 from activities.engine.signals import SignalActivities
 from activities.engine.starter import Starter
@@ -38,12 +39,18 @@ async def running_worker(
     """Starts the engine's loops and those `beside` them. Yields their tasks, which end only by a fault."""
     RunWorkflow.node_types = db.node_types
     host = ActionHost(Services(db, links, Evaluator()))
-    clock = Clock(db, client, task_queue)
+    clock, past = Clock(db, client, task_queue), RecallActivities(db, links)
     worker = Worker(
         client,
         task_queue=task_queue,
         workflows=[RunWorkflow, Alarm],
-        activities=[*RunActivities(db, host).all(), SignalActivities(db).hear_signals, clock.fire_schedules],
+        activities=[
+            *RunActivities(db, host).all(),
+            SignalActivities(db).hear_signals,
+            past.recall,
+            past.reenter,
+            clock.fire_schedules,
+        ],
         # The sandbox would only import the same modules again for each run. An import rule keeps I/O out.
         workflow_runner=UnsandboxedWorkflowRunner(),
         # Without one, the SDK reads and hashes every loaded module at each start.

@@ -159,11 +159,13 @@ def refuse_one_too_many(tx: Tx, workflow_id: int, most: int | None) -> None:
         raise TooMany(f"The workflow has as many unfinished runs as its max_active_runs allows: {most}.")
 
 
-def started_and_unfinished(tx: Tx, temporal_ids: Sequence[str] | None = None) -> Sequence[Row]:
+def started_and_unfinished(
+    tx: Tx, temporal_ids: Sequence[str] | None = None, limit: int | None = None
+) -> Sequence[Row]:
     """The runs that Temporal has confirmed, and that their workflows are expected to finish."""
     unconfirmed = exists().where(outbox_table.c.run_id == runs.c.id, outbox_table.c.action == "start")
-    statement = select(runs.c.id, runs.c.temporal_workflow_id, runs.c.stalled)
+    statement = select(runs.c.id, runs.c.temporal_workflow_id, runs.c.stalled, runs.c.status, runs.c.last_wake)
     statement = statement.where(runs.c.end.is_(None), ~runs.c.abandoned, ~unconfirmed)
     if temporal_ids is not None:
         statement = statement.where(runs.c.temporal_workflow_id.in_(temporal_ids))
-    return tx.all(statement)
+    return tx.all(statement.limit(limit))

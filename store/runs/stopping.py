@@ -20,14 +20,18 @@ from temporal_workflows.nodes.contract import Failed, Failure
 
 
 def stop_run(tx: Tx, actor: Actor, run: Row, *, force: bool) -> None:
+    if run.abandoned and run.end is None:
+        # Only its tasks are left, and force can still cut their grace short.
+        abandon(tx, run.id, force=force)
+        return
     if run.status not in (*runs.ACTIVE, "stopped"):
         raise Invalid(f'The run has already ended with the status "{run.status}".')
-    if run.end is not None or run.abandoned or (run.status == "stopped" and not force):
+    if run.end is not None or (run.status == "stopped" and not force):
         return
     if run.status != "stopped":
         runs.update(tx, run.id, status="stopped", stopped_by=actor.user_id)
     if force:
-        abandon(tx, run.id)
+        abandon(tx, run.id, force=True)
     else:
         _cut_off(tx, run.id, ~execution_table.c.cleanup)
     outbox.send(tx, run.id, "terminate" if force else "cancel")
@@ -35,19 +39,20 @@ def stop_run(tx: Tx, actor: Actor, run: Row, *, force: bool) -> None:
     record(tx, actor, "workflow_run", run.id, name, "stopped by force" if force else "stopped")
 
 
-def abandon(tx: Tx, run_id: int) -> None:
-    """Kill all that the run has, clean-up included. Its workflow will not be there to finish it."""
+def abandon(tx: Tx, run_id: int, *, force: bool) -> None:
+    """Stop all that the run has, clean-up included. Its workflow will not be there to finish it."""
     runs.update(tx, run_id, abandoned=True, stalled=None)
-    _cut_off(tx, run_id, force=True)
+    _cut_off(tx, run_id, force=force)
     ending.end_if_abandoned(tx, run_id)
 
 
 def lose_run(tx: Tx, run_id: int, cause: str) -> None:
+    """For a run that no workflow can take further. Its tasks get their grace."""
     run = runs.by_id(tx, run_id)
     if run and run.end is None and not run.abandoned:
-        if run.status in runs.ACTIVE:
-            runs.update(tx, run_id, status="failed", error=asdict(Failure("", "lost", cause)))
-        abandon(tx, run_id)
+        status = "failed" if run.status in runs.ACTIVE else run.status
+        runs.update(tx, run_id, status=status, error=run.error or asdict(Failure("", "lost", cause)))
+        abandon(tx, run_id, force=False)
 
 
 def refuses_work(run: Row | None, *, cleanup: bool) -> bool:
@@ -96,5 +101,5 @@ def _release(tx: Tx, run_id: int, execution_ids: Sequence[int], *, force: bool) 
     for task in tx.all(select(task_table).where(task_table.c.execution_id.in_(execution_ids), TASK_UNFINISHED)):
         endings.request_stop(tx, task, force=force)
     for child in children.of_executions(tx, execution_ids):
-        if child.end is None and not child.abandoned:
+        if child.end is None:
             stop_run(tx, Actor(project_id=child.project_id), child, force=force)

@@ -33,6 +33,8 @@ class Run(Numbered, table=True):
     status: str
     abandoned: bool = Field(description="Its workflow will not finish it, so its last task's end does.")
     stalled: str | None
+    workflow_faults: int | None = Field(description="How often its workflow was replaced because it went wrong.")
+    last_wake: str | None = Field(description="The request id of the last wake-up that its workflow should have.")
     claimed_locks: bool | None = Field(description="Spares every other run a look at the locks when it ends.")
     rerun_of_run_id: int | None = Field(index=True)
     rerun_mode: str | None

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Coroutine
 from typing import Any
 
+from temporal_workflows.engine.catch_up import ENDINGS
 from temporal_workflows.engine.flow import Opener, RunningFlow
 from temporal_workflows.engine.messages import Closing, Progress, Step
 from temporal_workflows.engine.run_state import RunState
@@ -37,11 +38,19 @@ def _is_being_stopped(run: RunState, step: Step) -> bool:
 async def _within_timeout(run: RunState, step: Step, running: Coroutine[Any, Any, Any], seconds: int | None) -> Any:
     if seconds is None:
         return await running
-    timer = asyncio.create_task(run.runtime.sleep(seconds, f"{step.path} times out"))
+    timer = asyncio.create_task(_time_out(run, step, seconds))
     work = asyncio.create_task(running)
     if not await followed_by(ends_before(work, timer), lambda: stop_all([work])):
         raise timed_out(seconds)
     return work.result()
+
+
+async def _time_out(run: RunState, step: Step, seconds: float) -> None:
+    if stored := run.catch_up.stored(step.path, step.attempt):
+        seconds -= stored.age
+    if seconds > 0:
+        await run.runtime.sleep(seconds, f"{step.path} times out")
+    await run.catch_up.wait_for(ENDINGS)
 
 
 async def _run(flow: RunningFlow, control: type[Control], config: Any) -> Any:

@@ -1,16 +1,16 @@
 """The `flow` that a control node is given."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Any, Literal, TypeVar
 
+from temporal_workflows.engine.catch_up import ENDINGS
 from temporal_workflows.engine.messages import CHILD, EVALUATE, KEEP, SLEEP, WAIT, Call, PlannedNode, Step, action_name
 from temporal_workflows.engine.run_state import RunState
 from temporal_workflows.engine.steps import StepDriver
-from temporal_workflows.engine.stopping import stop_all, uninterrupted
+from temporal_workflows.engine.stopping import followed_by, stop_all, uninterrupted
 from temporal_workflows.graph.paths import call_path, pass_prefix
 from temporal_workflows.graph.shape import Branch
 from temporal_workflows.nodes.contract import Action, Control, Failed, Failure, Outcome
@@ -41,10 +41,10 @@ class Opener:
     node: PlannedNode
     labels: list[str]
     run_pass: Callable[[Frame], Coroutine[Any, Any, Outcome]]
-    counts: Counter[str] = field(default_factory=Counter)
+    counts: dict[str, int] = field(default_factory=dict)
 
     def next_number(self, label: str) -> int:
-        self.counts[label] += 1
+        self.counts[label] = self.counts.get(label, 0) + 1
         return self.counts[label] - 1
 
 
@@ -116,10 +116,14 @@ class RunningFlow:
 
     async def end(self, status: Literal["success", "failed"] = "success", output: Any = None) -> None:
         failure = Failure(self._step.path, "failed", f'"{self._opener.node.key}" ended the run as failed.')
+        await self._run.catch_up.wait_for(ENDINGS)
         self._run.end(None if status == "success" else failure, storable(output, "The run's output"))
 
     async def close(self) -> None:
         """Stop whatever the node left running."""
+        await followed_by(self._run.catch_up.wait_for(ENDINGS), self._stop_calls)
+
+    async def _stop_calls(self) -> None:
         self._closed = True
         await stop_all(self._calls, spare=self._run.cleanups)
 
@@ -142,8 +146,12 @@ class RunningFlow:
         return await self._tracked(self._drive(self._next_step(action, config, **place), quick=quick))
 
     def _next_step(self, action: str, config: dict[str, Any], **place: Any) -> Step:
-        path = call_path(self._step.path, self._opener.next_number(""))
-        return replace(self._step, path=path, call=Call(action, storable(config, "The call's config")), **place)
+        step, catch_up, call = self._step, self._run.catch_up, Call(action, storable(config, "The call's config"))
+        if (number := catch_up.stored_call(step.path, step.attempt, call.config)) is None:
+            number = self._opener.next_number("")
+            while catch_up.stored(call_path(step.path, number), step.attempt):
+                number = self._opener.next_number("")
+        return replace(step, path=call_path(step.path, number), call=call, **place)
 
     async def _drive(self, step: Step, *, quick: bool) -> Any:
         assert step.call

@@ -55,13 +55,17 @@ class Interpreter:
     async def _run_node(self, start: Start, frame: Frame) -> Outcome:
         node = self._nodes[start.node]
         opener = Opener(node, self._shape.labels(node.id), self.run_pass) if node.control else None
-        path = frame.prefix + node.key
+        path, catch_up = frame.prefix + node.key, self._run.catch_up
         for attempt in count(1):
             step = Step(self._run.store.run_id, node.id, path, attempt, start.edge, frame.cleanup, frame.scopes)
             progress = await self._attempt(node, step, opener)
             reason = progress.error.reason if progress.error and not progress.is_kept else None
             if not node.retry or (delay := node.retry.delay_after(attempt, reason)) is None:
                 break
+            if stored := catch_up.stored(path, attempt):
+                delay = 0 if catch_up.stored(path, attempt + 1) else max(delay - stored.age, 0)
+                if opener:
+                    opener.counts.update(stored.counts)
             if delay:
                 await self._run.runtime.sleep(delay, f"retry {path}")
         assert progress.status not in ("running", "waiting")
@@ -69,7 +73,7 @@ class Interpreter:
 
     async def _attempt(self, node: PlannedNode, step: Step, opener: Opener | None) -> Progress:
         store = self._run.store
-        self._run.count()
+        self._run.executions += not self._run.catch_up.stored(step.path, step.attempt)
         lane = store.answer_lane if opener else store.quick_lane if node.waits else store.work_lane
         driver = StepDriver(self._run, step, lane)
         async with driver.cut_off_if_stopped():

@@ -9,6 +9,8 @@ from temporal_workflows.nodes.contract import Failure
 
 WORKFLOW = "SignalboxRun"
 WAKE_SIGNAL = "wake"
+EVERY_PATH = "*"
+RESTART_MEMO = "restart"
 
 LOAD_RUN = "load_run"
 ADVANCE_NODE = "advance_node"
@@ -67,6 +69,8 @@ class Step:
     scopes: dict[str, dict[str, Any] | str] = field(default_factory=dict)
     """By opener, its locals, or for large ones the path of the execution that keeps them."""
     call: Call | None = None
+    is_new: bool = False
+    """As far as the workflow knows, the store has nothing of it yet."""
 
 
 @dataclass(frozen=True)
@@ -96,3 +100,5 @@ class RunEnding:
     run_id: int
     error: Failure | None
     output: Any = None
+    executions: int | None = None
+    """If the run ends early: how many node executions the workflow knows of."""

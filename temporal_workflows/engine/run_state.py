@@ -4,6 +4,7 @@ import asyncio
 from typing import Any
 
 from temporal_workflows import limits
+from temporal_workflows.engine.catch_up import CatchUp
 from temporal_workflows.engine.messages import Step
 from temporal_workflows.engine.runtime import Runtime
 from temporal_workflows.engine.store_link import StoreLink
@@ -19,6 +20,8 @@ class RunState:
         self.runtime = runtime
         self.store = StoreLink(run_id, runtime)
         self.waiters = Waiters()
+        self.catch_up = CatchUp(runtime)
+        self.defers_stop = False
         self.error: Failure | None = None
         """The first failure of the main flow."""
         self.output: Any = None
@@ -27,7 +30,7 @@ class RunState:
         self.cleanups: dict[asyncio.Task[Any], None] = {}
         """The clean-up branches under way, in the order that they began."""
         self.signal_bytes = 0
-        self._executions = 0
+        self.executions = 0
 
     def fail(self, error: Failure | None) -> None:
         self.error = self.error or error
@@ -40,24 +43,24 @@ class RunState:
 
     def is_over_for(self, *, cleanup: bool) -> bool:
         # The SDK can swallow a cancel that lands with a completion, so ask for it each time.
-        stopping = self.halted or self.runtime.is_cancelled()
+        stopping = self.halted or (self.runtime.is_cancelled() and not self.defers_stop)
         return self.cleanup_expired if cleanup else stopping
 
-    def count(self) -> None:
-        self._executions += 1
+    def halt(self, error: Failure) -> None:
+        self.fail(error)
+        self.halted = True
 
     def admit(self, step: Step) -> None:
         """Call before each activity of a node. Stops the node where the run may not go on."""
         if limit := self._limit_reached(_CLEANUP_ALLOWANCE if step.cleanup else 1):
-            self.fail(Failure(step.path, "error", f"The run reached its limit of {limit}."))
-            self.halted = True
+            self.halt(Failure(step.path, "error", f"The run reached its limit of {limit}."))
             raise asyncio.CancelledError
         if self.is_over_for(cleanup=step.cleanup):
             raise asyncio.CancelledError
 
     def _limit_reached(self, allowance: float) -> str | None:
         history = self.runtime.history()
-        if self._executions > limits.EXECUTIONS * allowance:
+        if self.executions > limits.EXECUTIONS * allowance:
             return f"{limits.EXECUTIONS:,} node executions"
         if history.events > limits.HISTORY_EVENTS * allowance:
             return f"{limits.HISTORY_EVENTS:,} history events"

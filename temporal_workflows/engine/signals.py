@@ -8,7 +8,7 @@ from datetime import timedelta
 from temporalio import workflow
 from temporalio.api.common.v1 import Payload
 
-from temporal_workflows.engine.messages import WAKE_SIGNAL
+from temporal_workflows.engine.messages import EVERY_PATH, WAKE_SIGNAL
 from temporal_workflows.engine.run_state import RunState
 from temporal_workflows.engine.runtime import RETRY
 from temporal_workflows.engine.signal_messages import HEAR_SIGNALS, SIGNAL_BYTES, Hearing, Received, Ruling
@@ -35,7 +35,8 @@ class SignalQueue:
         """Never raises: an exception in a handler would wedge the run."""
         self._run.signal_bytes += sum(argument.ByteSize() for argument in arguments)
         if name == WAKE_SIGNAL:
-            self._wake([path for path in _paths(arguments) if path in self._waiters.steps])
+            paths, steps = _paths(arguments), self._waiters.steps
+            self._wake(list(steps) if EVERY_PATH in paths else [path for path in paths if path in steps])
         elif _store_hears_signals():
             self._count += 1
             self._batch().signals.append(Received(self._count, name, body_of(arguments)))

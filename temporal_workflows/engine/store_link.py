@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import replace
 
 from temporal_workflows.engine import messages
+from temporal_workflows.engine.catch_up import RECALL, REENTER, Past
 from temporal_workflows.engine.messages import EVALUATE, Call, Closing, Progress, RunEnding, Step, Topology
 from temporal_workflows.engine.runtime import Runtime
 from temporal_workflows.values.json_values import size
@@ -45,6 +46,12 @@ class StoreLink:
         """For a run that an earlier release started. Its history is from before answers had a lane of their own."""
         self.answer_lane = self.quick_lane
         return self._start(messages.LOAD_RUN, self.run_id, Topology, "Load the graph")
+
+    def recall(self) -> asyncio.Future[Past]:
+        return self._start(RECALL, self.run_id, Past, "Read where the run stands")
+
+    def reenter(self, step: Step) -> asyncio.Future[Progress]:
+        return self._start(REENTER, step, Progress, step.path)
 
     def advance(self, step: Step, lane: asyncio.Semaphore) -> asyncio.Future[Progress]:
         return self._start(messages.ADVANCE_NODE, step, Progress, step.path, is_work=lane is self.work_lane)

@@ -3,6 +3,7 @@
 import asyncio
 
 from temporal_workflows import limits
+from temporal_workflows.engine.catch_up import STOP, Past
 from temporal_workflows.engine.flow import Frame
 from temporal_workflows.engine.interpreter import Interpreter
 from temporal_workflows.engine.messages import RunEnding, Topology
@@ -11,11 +12,17 @@ from temporal_workflows.engine.stopping import ends_before, stop_all
 from temporal_workflows.nodes.contract import NodeTypes
 
 
-async def run_to_its_end(run: RunState, topology: Topology, types: NodeTypes) -> str:
+async def run_to_its_end(run: RunState, topology: Topology, types: NodeTypes, past: Past | None = None) -> str:
     main = asyncio.create_task(Interpreter(run, topology, types).run_pass(Frame()))
+    if past:
+        run.catch_up.begin(past)
+        run.executions, run.defers_stop = past.executions, True
+        await run.catch_up.wait_for(STOP)
+        run.defers_stop = False
     await run.runtime.until(lambda: main.done() or run.is_over_for(cleanup=False))
     await _wind_down(run, main)
-    return await run.store.finish(RunEnding(run.store.run_id, run.error, run.output))
+    executions = run.executions if run.is_over_for(cleanup=False) else None
+    return await run.store.finish(RunEnding(run.store.run_id, run.error, run.output, executions))
 
 
 async def _wind_down(run: RunState, main: asyncio.Task[object]) -> None:

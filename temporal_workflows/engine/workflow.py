@@ -10,7 +10,7 @@ from temporalio.common import RawValue
 from temporalio.exceptions import ApplicationError
 
 from temporal_workflows.engine.console import Console
-from temporal_workflows.engine.messages import WAKE_SIGNAL, WORKFLOW, Topology
+from temporal_workflows.engine.messages import RESTART_MEMO, WAKE_SIGNAL, WORKFLOW, Topology
 from temporal_workflows.engine.run_state import RunState
 from temporal_workflows.engine.runtime import TemporalRuntime
 from temporal_workflows.engine.signal_messages import APPROVAL_SIGNAL, PENDING_APPROVALS_QUERY
@@ -67,7 +67,8 @@ class RunWorkflow:
     async def _run_to_its_end(self, topology: Topology | None) -> str:
         console = Console(self._run.waiters)
         following = asyncio.create_task(console.follow())
-        status = await run_to_its_end(self._run, topology or await self._run.store.load(), self.node_types)
+        past = await self._run.store.recall() if workflow.memo_value(RESTART_MEMO, False) else None
+        status = await run_to_its_end(self._run, topology or await self._run.store.load(), self.node_types, past)
         following.cancel()
         console.close(status)
         await self._run.waiters.signals_heard()

@@ -98,17 +98,19 @@ def test_a_reset_does_not_revive_a_stopped_run(busy, temporal):
 
 
 @pytest.mark.parametrize("then", ["stop", "approve"])
-def test_a_run_whose_workflow_was_deleted_ends_as_soon_as_someone_turns_to_it(busy, temporal, then):
+def test_a_run_whose_workflow_was_deleted_is_not_left_hanging(busy, temporal, then):
     run, work, last = busy
     temporal.cli("delete", run)
     if then == "stop":
         run.stop()
     else:
         run.request("POST", f"/approvals/{run.nodes()['gate']['node']['id']}", {"status": "approved"})
+        work.open()
     # Temporal terminates a workflow before it deletes it, and either may be what Signalbox sees.
-    assert run.ends(timeout=30)["status"] in ("stopped", "failed")
+    outcomes = [("stopped", 0)] if then == "stop" else [("stopped", 0), ("success", 1)]
+    assert (run.ends(timeout=30)["status"], last.launches) in outcomes
     assert not is_alive(work.started())
-    assert last.launches == 0
+    assert work.launches == 1
 
 
 def test_the_look_at_closed_workflows_leaves_out_those_that_are_open(project, temporal):

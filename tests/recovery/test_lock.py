@@ -221,6 +221,9 @@ def test_the_queue_outlives_kill_9_and_moves_on_after_a_stop_a_terminate_and_the
     eventually(lambda: not is_alive(temporal_pid))
     shutil.rmtree(server.data_dir / "temporal")
     server.start()
-    ends(start(project, lock()(body=[task(project, "next", "true")])), "success")
-    assert (third.ends()["error"]["reason"], third.task("work").get()["status"]) == ("lost", "stopped")
+    last = start(project, lock()(body=[task(project, "next", "true")]))
+    eventually(lambda: queues(project) == {"prod": [third.id, last.id]})
+    third.stop()
+    ends(last, "success")
+    ends(third, "stopped", work="stopped")
     assert queues(project) == {}
