@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 import psutil
 import pytest
 
-from store.runs import restarting, runs
+from store.runs import runs
 from tests.durability.probes import APPROVAL, delay, is_alive, serve_after
 from tests.nodes.trees import Step, call_back, ends, loop, ok, parallel, save, start, step, try_, written_url
 from tests.rest.helpers import in_store
@@ -57,18 +57,14 @@ def work(project, probe):
 
 
 @pytest.fixture
-def restart(server, temporal):
-    """What the reconciler does for a lost workflow. It returns once the new one is there."""
+def restart(temporal):
+    """A workflow that was reset knows less than the store, and is replaced. It returns once that has happened."""
 
-    def replace(run):
-        def first_event():
-            return temporal.history(run).events[0].event_time
+    def reset(run):
+        temporal.cli("reset", run, "--type", "FirstWorkflowTask", "--reason", "a test")
+        eventually(lambda: temporal.events(run, "workflow_execution_started")[0].memo.fields)
 
-        before = first_event()
-        in_store(server, lambda tx: restarting.restart(tx, run.id, "A test lost it.", is_fault=False))
-        eventually(lambda: first_event() != before)
-
-    return replace
+    return reset
 
 
 def test_runs_go_on_after_temporals_data_is_deleted(start_server, probe, work):
@@ -202,14 +198,11 @@ def test_a_loop_collects_each_value_for_its_own_pass(project, restart, tmp_path)
     assert ends(run, "success")["loop"]["result"]["results"] == [0, 1, 2]
 
 
-@pytest.mark.parametrize("how", ["restart", "reset"])
-def test_a_run_that_end_has_ended_stays_ended(project, work, restart, temporal, how):
+def test_a_run_that_end_has_ended_stays_ended(project, work, restart):
     (tidy, tidied), (never, unreached) = work("tidy"), work("never", gated=False)
     run = start(project, try_()(body=[step("done", "end", output="early")], finally_=[tidy]), never)
     tidied.started()
-    restart(run) if how == "restart" else temporal.cli(
-        "reset", run, "--type", "FirstWorkflowTask", "--reason", "a test"
-    )
+    restart(run)
     tidied.open()
     ends(run, "success", tidy="success", never="skipped")
     assert (run.get()["run"]["output"], tidied.launches, unreached.launches) == ("early", 1, 0)
