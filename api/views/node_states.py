@@ -65,15 +65,32 @@ def shown_fields(attempt: Attempt, standing: Standing | None = None) -> dict[str
     status, why, _ = standing or (attempt.status, None if attempt.end else attempt.why, None)
     if attempt.task_id and attempt.status in UNFINISHED:
         status, why = _BY_TASK.get(attempt.task_status, ("running", None))
-        why = attempt.holdup or why
-    return vars(attempt) | {"status": status, "why": why}
+    return vars(attempt) | {"status": status, "why": attempt.holdup or why}
 
 
 def node_standings(graph: Graph, run: Row, attempts: Collection[Attempt]) -> dict[int, Standing]:
     """By id, in the order of the workflow's nodes."""
     kept = {attempt.path for attempt in attempts if attempt.kept_from_run_id}
     known = standings(graph, attempts, run.status, ended=run.end is not None, kept=kept)
+    for attempt in attempts:
+        if attempt.status == "stopped" and not run.end and (why := _what_clean_up_waits_for(attempt)):
+            for first in _clean_ups_around(graph, attempt.node_id):
+                if known[first].status == "pending":
+                    known[first] = Standing("pending", why)
     return {node_id: known.get(node_id, _NEVER_RUNS) for node_id in graph.nodes}
+
+
+def _clean_ups_around(graph: Graph, node_id: int) -> list[int]:
+    """The first node of each."""
+    openers = {branch.opener for branch in graph.shape.enclosing(node_id)}
+    around = ((branch, nodes) for branch, nodes in graph.shape.members.items() if branch and branch.opener in openers)
+    return [nodes[0] for branch, nodes in around if graph.in_cleanup(branch)]
+
+
+def _what_clean_up_waits_for(stopped: Attempt) -> str | None:
+    if stopped.holdup:
+        return f"It waits for the end of task #{stopped.task_id}. {stopped.holdup}"
+    return stopped.child_run_id and f"It waits for the end of a subflow, run #{stopped.child_run_id}."
 
 
 def node_state(node: Node, standing: Standing) -> NodeState:

@@ -1,4 +1,8 @@
-"""What becomes of tasks whose station is away: they stay as they are, and say so, until someone stops them."""
+"""What becomes of tasks whose station is away: they stay as they are, and say so, until someone forces a Stop.
+
+A task's end lets its run's `finally`, its template's next task and a lock's next holder begin. Only a person may risk
+that while its process could still be at work.
+"""
 
 import time
 
@@ -8,15 +12,14 @@ from store import changes, tables
 from store.database import Database
 from store.people.events import Actor, record
 from store.runners import stations
-from store.runs import locks
 from store.tables import tasks
 from store.tasks import endings, queue
-from store.transaction import Row, Tx
+from store.transaction import Tx
 from temporal_workflows.errors import Invalid, NotFound
 
 # After an outage of the server every station seems to be away, and a runner needs this long to call again.
 _SECOND_CHANCE_SECONDS = 4
-_STOPPING = select(*tasks.c["id", "runner", "stop", "execution_id"]).where(tasks.c.status == "stopping")
+_FORCED = select(*tasks.c["id", "runner"]).where(tasks.c.status == "stopping", tasks.c.stop == "force")
 
 
 class Absences:
@@ -36,21 +39,16 @@ def forget(tx: Tx, actor: Actor, name: str) -> None:
     if not stations.is_away(station, tx.now):
         raise Invalid("It is still in contact. Stop its process first.")
     if begun := queue.begun_at(tx, name):
-        raise Invalid(f"It has unfinished tasks, such as #{begun[0].id}. Stop them first.")
+        raise Invalid(f"It has unfinished tasks, such as #{begun[0].id}. Stop them by force first.")
     tx.run(tables.stations.delete().where(tables.stations.c.name == name))
     record(tx, actor, "runner", station.runner_id or 0, station.runner_name or "worker", f"on {station.host} forgotten")
     tx.announce(changes.QUEUE, changes.RUNNERS)
 
 
 def _unheard_stops(tx: Tx) -> list[int]:
-    stopping = tx.all(_STOPPING)
+    stopping = tx.all(_FORCED)
     away = {name for name in {task.runner for task in stopping} if stations.is_away(stations.named(tx, name), tx.now)}
-    return [task.id for task in stopping if task.runner in away and not _keeps_a_lock(tx, task)]
-
-
-def _keeps_a_lock(tx: Tx, task: Row) -> bool:
-    """Its end would hand the lock on while its process may be at work. Only a person, by force, may risk that."""
-    return bool(task.stop != "force" and task.execution_id and locks.encloses(tx, task.execution_id))
+    return [task.id for task in stopping if task.runner in away]
 
 
 def _end(tx: Tx, task_ids: set[int]) -> None:

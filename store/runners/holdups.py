@@ -7,11 +7,14 @@ from sqlalchemy import bindparam, select
 
 from store.runners import local_state, stations
 from store.tables import tasks
+from store.tasks.statuses import PAUSED, WITH_RUNNER, status_in
 from store.transaction import Row, Tx
 
 _TASKS = select(
-    *tasks.c["id", "project_id", "template_id", "end", "runner", "runner_tag", "state_repository_id"]
+    *tasks.c["id", "project_id", "template_id", "end", "runner", "runner_tag", "state_repository_id", "exclusive"]
 ).where(tasks.c.id.in_(bindparam("ids", expanding=True)))
+_BEGUN = select(*tasks.c["id", "template_id", "exclusive", "runner"]).where(status_in(*WITH_RUNNER, *PAUSED))
+_UNTIL = "until the runner is back, or someone stops it by force"
 
 
 class Holdups:
@@ -22,6 +25,11 @@ class Holdups:
     @cached_property
     def _stations(self) -> dict[str, Row]:
         return {station.name: station for station in stations.everyone(self._tx)}
+
+    @cached_property
+    def _out_of_reach(self) -> list[Row]:
+        away = {name for name, station in self._stations.items() if stations.is_away(station, self._tx.now)}
+        return [task for task in self._tx.all(_BEGUN) if task.runner in away] if away else []
 
     def of_tasks(self, ids: Sequence[int]) -> dict[int, str | None]:
         return {task.id: self.of(task) for task in self._tx.all(_TASKS, ids=ids)} if ids else {}
@@ -34,8 +42,11 @@ class Holdups:
             if not stations.is_away(station := self._stations.get(task.runner), now):
                 return None
             where = f": {stations.last_heard(station)}" if station else ""
-            until = "until that is back, or it is stopped (by force, if it is inside a lock)"
-            return f"Its runner is unreachable{where}. The task stays as it is {until}."
+            return f"Its runner is unreachable{where}. The task stays as it is {_UNTIL}."
+        for other in self._out_of_reach:
+            if other.template_id == task.template_id and (other.exclusive or task.exclusive):
+                where = stations.last_heard(self._stations[other.runner])
+                return f"It waits for task #{other.id} of its template: {where}. That may be at work {_UNTIL}."
         if (keeper := self._keeper(task)) and stations.is_away(keeper, now):
             away = f"It waits for the runner that has its local Terraform state: {stations.last_heard(keeper)}."
             return f"{away} {local_state.HOW_TO_MOVE}"

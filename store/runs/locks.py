@@ -70,12 +70,6 @@ def take(tx: Tx, run: Row, execution_id: int, path: str, name: str, if_busy: IfB
     return wait
 
 
-def encloses(tx: Tx, execution_id: int) -> bool:
-    """Whether a lock is held for it."""
-    execution: Row = executions.by_id(tx, execution_id)
-    return any(_enclosing(tx, runs.by_id(tx, execution.run_id), execution.path))
-
-
 def give_up(tx: Tx, run_id: int, path: str) -> None:
     """Free the lock of the node at `path`, or leave its queue."""
     _remove(tx, claims.c.run_id == run_id, claims.c.path == path)

@@ -14,7 +14,7 @@ def test_only_a_forced_stop_frees_a_lock_whose_task_is_on_an_unreachable_runner(
     holder.task("body").logs("begun"), unlocked.task("body").logs("begun")
     waiter = locked(project.task_node("true"))
     runner.proxy.cut()
-    holder.stop(), unlocked.stop()
+    holder.stop(), unlocked.stop(force=True)
     unlocked.ends()
     task = holder.task("body").get()
     assert (task["status"], "by force" in task["why"]) == ("stopping", True)

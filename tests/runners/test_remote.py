@@ -117,7 +117,7 @@ def test_cut_off_and_restarted_it_finishes_one_task_and_kills_the_one_that_was_s
     runner.launch()
     (tmp_path / "go").touch()
     (folder / "go").touch()
-    stopped.stop()
+    stopped.stop(force=True)
     assert stopped.ends()["status"] == "stopped"
     assert "may run on" in stopped.task("a").log()
     task = finishing.task("a").get()
