@@ -64,6 +64,7 @@ class Reconciler:
         await self._check_sample(await self._db.read(runs.started_and_unfinished, limit=1))
 
     async def _check_each_open_run(self) -> None:
+        await self._db.write(restarting.wake_overdue)
         open_runs = await self._db.read(runs.started_and_unfinished)
         for run in open_runs:
             if await self._check(run):

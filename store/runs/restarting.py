@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
 
-from sqlalchemy import bindparam, case, func, select
+from sqlalchemy import bindparam, case, func, or_, select
 
 from store.people.events import Actor, record
 from store.resources.revisions import graph_of
@@ -21,6 +21,7 @@ from temporal_workflows.graph.stored import Graph
 _MOST_FAULTS = 10
 # After its run's end, a workflow may still wait for a Stop's cancel.
 _TIME_TO_CLOSE = timedelta(minutes=1)
+_TIMER_IS_LATE = timedelta(minutes=1)
 _BEHIND = "Its workflow in Temporal is older than what is stored of the run."
 
 _OF_RUN = execution_table.c.run_id == bindparam("run_id")
@@ -79,6 +80,15 @@ def terminate_leftovers(tx: Tx, open_workflows: Sequence[str]) -> None:
     chosen = run_table.c.temporal_workflow_id.in_(open_workflows), run_table.c.end < tx.now - _TIME_TO_CLOSE
     for run_id in tx.scalars(select(run_table.c.id).where(*chosen)):
         outbox.send(tx, run_id, "terminate")
+
+
+def wake_overdue(tx: Tx) -> None:
+    """Temporal's timers can stand still after its clock was set back."""
+    rows = execution_table.c
+    is_overdue = or_(*(time < tx.now - _TIMER_IS_LATE for time in rows["resume_at", "wait_until", "deadline"]))
+    of_open_runs = rows.run_id.in_(select(run_table.c.id).where(run_table.c.end.is_(None)))
+    for wait in tx.all(select(*rows["run_id", "path"]).where(of_open_runs, rows.status == "waiting", is_overdue)):
+        outbox.send(tx, wait.run_id, "wake", wait.path)
 
 
 def past_of(tx: Tx, run: Row) -> Past:

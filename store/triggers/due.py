@@ -12,11 +12,13 @@ from store.people.events import Actor
 from store.resources import crud
 from store.tables.triggers import schedules
 from store.transaction import Tx
-from store.triggers import starting
+from store.triggers import firings, starting, times
 from store.triggers.schedule import Schedule, Timing
 
 MADE_UP_FOR = timedelta(hours=1)
 _ON_TIME = timedelta(minutes=1)
+# As in cron, a time of day is not repeated for a clock that went back by less than this.
+_SMALL_STEP_BACK = timedelta(hours=3)
 
 _EARLIEST = select(func.min(schedules.c.due))
 
@@ -57,6 +59,26 @@ def fire(tx: Tx, schedule_id: int) -> None:
         fired = starting.fire(tx, row, schedule, starting.Brought(), message=late)
         if schedule.run_at and schedule.delete_after_run and not fired.refusal:
             crud.delete(tx, Actor(project_id=row.project_id), schedule.kind, row.id)
+
+
+def bring_back(tx: Tx) -> None:
+    """After the clock was ahead, a schedule waits for a time beyond its next, or has been given up as missed."""
+    for row in tx.all(select(schedules)):
+        schedule = Schedule.model_validate(row.spec)
+        if schedule.active and (_has_skipped_times(schedule, row.due, tx.now) if row.due else _was_missed(tx, row.id)):
+            due = next(schedule.times_after(tx.now), None)
+            tx.run(schedules.update().where(schedules.c.id == row.id).values(due=due))
+    tx.announce(changes.SCHEDULES)
+
+
+def _has_skipped_times(timing: Timing, due: datetime, now: datetime) -> bool:
+    is_interval = timing.cron_format and times.is_interval(timing.cron_format)
+    return next(timing.times_after(now + (_ON_TIME if is_interval else _SMALL_STEP_BACK)), due) < due
+
+
+def _was_missed(tx: Tx, schedule_id: int) -> bool:
+    """For a one-time schedule. One that has started, however early, never starts again."""
+    return all(firing.outcome == "missed" for firing in firings.newest(tx, Schedule.kind, schedule_id, 1))
 
 
 def _local(schedule: Schedule, moment: datetime) -> str:

@@ -37,10 +37,14 @@ def in_words(cron: str) -> str:
     return _wall_times(cron, _ANY_DAY).explain()
 
 
-def cron_times(cron: str, zone: ZoneInfo, after: datetime) -> Iterator[datetime]:
+def is_interval(cron: str) -> bool:
     """One for every hour names no time of day, so it keeps its pace while the clocks change."""
+    return _fields(cron)[1] == "*"
+
+
+def cron_times(cron: str, zone: ZoneInfo, after: datetime) -> Iterator[datetime]:
     local = after.astimezone(zone)
-    if _fields(cron)[1] == "*":
+    if is_interval(cron):
         yield from (moment.astimezone(UTC) for moment in _wall_times(cron, local))
         return
     # With a zone, cronsim would treat "*/20 2 * * *" as such an interval too.
