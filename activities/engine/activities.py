@@ -61,7 +61,8 @@ class RunActivities:
         self._db, self._host = db, host
 
     def all(self) -> Sequence[Callable[..., Any]]:
-        return self.load_run, self.advance_node, self.close_control, self.cut_off, self.stop_run, self.finish_run
+        steps = self.advance_node, self.close_control, self.cut_off
+        return self.load_run, *steps, self.stop_run, self.reach_store, self.finish_run
 
     @activity.defn(name=messages.LOAD_RUN)
     async def load_run(self, run_id: int) -> Topology:
@@ -90,6 +91,11 @@ class RunActivities:
     async def stop_run(self, run_id: int) -> None:
         with _working_on(run_id):
             await self._db.write(_stop_from_temporal, run_id, _caller())
+
+    @activity.defn(name=messages.REACH_STORE)
+    async def reach_store(self, run_id: int) -> None:
+        with _working_on(run_id):
+            await self._db.read(runs.by_id, run_id)
 
     @activity.defn(name=messages.FINISH_RUN)
     async def finish_run(self, ending: RunEnding) -> str:

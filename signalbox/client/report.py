@@ -67,7 +67,8 @@ class Report:
 
     def _print_failures(self, *, with_logs: bool, err: bool) -> None:
         say = partial(output.say, err=err)
-        if not self._failures and (error := self._state.get("error")):
+        # An error with no path is the run's own, such as a clean-up that was cut short.
+        if (error := self._state.get("error")) and not (self._failures and error["path"]):
             say("\n", ("Failed: ", "bold red"), error["message"])
         for step in self._failures:
             reason = f" ({step['reason']})" if step.get("reason", "failed") != "failed" else ""

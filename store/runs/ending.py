@@ -13,6 +13,7 @@ from store.tables import executions as execution_table
 from store.tables import runs as run_table
 from store.tables import tasks
 from store.transaction import Row, Tx
+from temporal_workflows.engine.messages import CUT_SHORT
 from temporal_workflows.nodes.contract import Failure
 
 _LIVE_TASKS = select(tasks.c.execution_id).where(tasks.c.run_id == bindparam("run_id"), tasks.c.end.is_(None))
@@ -70,8 +71,16 @@ def _end(tx: Tx, run: Row, **values: Any) -> None:
             **{name: values.get(name, getattr(run, name)) for name in ("status", "error", "output")},
         }
         executions.deliver(tx, parent.id, ending)
+        if parent.end is not None and error and error["message"].startswith(CUT_SHORT):
+            _hand_up(tx, parent.run_id, {**error, "message": f"{CUT_SHORT} in a subflow, run #{run.id}."})
         tx.announce(changes.run_changed(parent.run_id))
         end_if_abandoned(tx, parent.run_id)
+
+
+def _hand_up(tx: Tx, run_id: int, error: dict[str, Any]) -> None:
+    """The subflow's node was stopped, so it cannot fail with the error."""
+    if (run := runs.by_id(tx, run_id)) and run.end is None and run.error is None:
+        runs.update(tx, run_id, error=error)
 
 
 def _whole_message(tx: Tx, run_id: int, error: Failure) -> str:

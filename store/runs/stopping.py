@@ -14,7 +14,7 @@ from store.tables import tasks as task_table
 from store.tasks import endings
 from store.tasks.statuses import UNFINISHED as TASK_UNFINISHED
 from store.transaction import Row, Tx
-from temporal_workflows.engine.messages import Step
+from temporal_workflows.engine.messages import CUT_SHORT, Step
 from temporal_workflows.errors import Invalid
 from temporal_workflows.nodes.contract import Failed, Failure
 
@@ -31,12 +31,22 @@ def stop_run(tx: Tx, actor: Actor, run: Row, *, force: bool) -> None:
     if run.status != "stopped":
         runs.update(tx, run.id, status="stopped", stopped_by=actor.user_id)
     if force:
+        _note_cleanup_under_way(tx, run)
         abandon(tx, run.id, force=True)
     else:
         _cut_off(tx, run.id, ~execution_table.c.cleanup)
     outbox.send(tx, run.id, "terminate" if force else "cancel")
     name = f"{graph_of(tx, run).workflow.name} #{run.id}"
     record(tx, actor, "workflow_run", run.id, name, "stopped by force" if force else "stopped")
+
+
+def _note_cleanup_under_way(tx: Tx, run: Row) -> None:
+    under_way = execution_table.c.run_id == run.id, execution_table.c.cleanup, ~execution_table.c.is_call
+    newest = (
+        select(execution_table.c.path).where(*under_way, executions.UNFINISHED).order_by(execution_table.c.id.desc())
+    )
+    if not run.error and (path := tx.scalar(newest.limit(1))):
+        runs.update(tx, run.id, error=asdict(Failure("", "error", f'{CUT_SHORT} by a forced Stop, at "{path}".')))
 
 
 def abandon(tx: Tx, run_id: int, *, force: bool) -> None:

@@ -18,6 +18,9 @@ CLOSE_CONTROL = "close_control"
 CUT_OFF = "cut_off"
 STOP_RUN = "stop_run"
 FINISH_RUN = "finish_run"
+REACH_STORE = "reach_store"
+
+CUT_SHORT = "The clean-up was cut short"
 
 
 class PlannedNode(NamedTuple):

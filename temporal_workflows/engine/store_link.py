@@ -78,5 +78,9 @@ class StoreLink:
     def stop_run(self) -> asyncio.Future[None]:
         return self._start(messages.STOP_RUN, self.run_id, None, "Stop the run")
 
+    def reach(self) -> asyncio.Future[None]:
+        """Ends once the store answers."""
+        return self._start(messages.REACH_STORE, self.run_id, None, "Check that the store answers")
+
     def finish(self, ending: RunEnding) -> asyncio.Future[str]:
         return self._start(messages.FINISH_RUN, ending, str, "Finish the run")

@@ -1,9 +1,12 @@
 """Stop, `end`, a lost race and a timeout: what is cut off is dead before anything follows it."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
-from tests.durability.probes import is_alive, serve_after
+from tests.durability.probes import delay, is_alive, serve_after
 from tests.nodes.trees import (
+    Step,
     boom,
     child_of,
     ends,
@@ -23,6 +26,7 @@ from tests.nodes.trees import (
     wait,
 )
 from tests.rest.helpers import until_exists
+from tests.support.command_line import CommandLine
 from tests.support.waiting import eventually
 
 
@@ -190,3 +194,37 @@ def test_clean_up_is_cut_off_at_its_limit(start_server, tmp_path):
     run.stop()
     ends(run, "stopped", inner="stopped", outer="skipped")
     assert server.task_processes() == []
+    said = 'The clean-up was cut short by its limit of 2 s, at "t1/body[0]/t2/finally[0]/inner".'
+    assert run.get()["run"]["error"] == {"path": "", "reason": "timeout", "message": said}
+    assert said in " ".join(CommandLine(tmp_path / "home", server.admin)("show", run.id).output.split())
+
+    child = save(project, try_()(body=[step("done", "end")], finally_=[Step("pause", delay(3600))]))
+    assert project.start(child).ends()["status"] == "failed"
+    parent = start(project, step("sub", "subflow", workflow_id=save(project, inner)))
+    journal.started(2)
+    parent.stop()
+    assert parent.ends()["error"]["message"].startswith("The clean-up was cut short in a subflow")
+
+
+def test_a_forced_stop_during_a_clean_up_says_that_it_cut_that_short(project, journal):
+    run = start(project, try_()(body=[ok()], finally_=[journal.note("tidy", gated=True)]))
+    eventually(lambda: journal.lines)
+    run.stop(force=True)
+    assert run.ends()["error"]["message"] == 'The clean-up was cut short by a forced Stop, at "try/finally[0]/tidy".'
+
+
+def test_an_outage_does_not_count_against_the_time_of_a_clean_up(start_server, tmp_path):
+    shorter = "import temporal_workflows.engine.whole_run as it; it.limits.CLEANUP_SECONDS, it._TICK_SECONDS = 20, 1"
+    server = start_server(command=serve_after(shorter))
+    project = server.admin.new_project()
+    journal = Journal(project, tmp_path)
+    run = start(project, try_()(body=[journal.lingering(0)], finally_=[Step("pause", delay(2)), journal.note("last")]))
+    journal.started()
+    run.stop()
+    run.reaches("pause", "waiting")
+    assert server.stop() == 0
+    back = datetime.now(UTC) + timedelta(seconds=21)
+    eventually(lambda: datetime.now(UTC) > back)
+    server.start()
+    ends(run, "stopped", pause="success", last="success")
+    assert "error" not in run.get()["run"]
