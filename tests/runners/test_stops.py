@@ -16,13 +16,13 @@ def test_what_follows_waits_for_the_runner_or_a_forced_stop(project, admin, star
 
     def after(name):
         """It fails if the process is still there."""
-        return task(project, "after", f"[ ! -e '{probes[name].directory}/alive' ]")
+        return task(project, "after", f"cd '{probes[name].directory}'; [ ! -e alive.$(head -1 launches) ]")
 
     def guarded(name, body):
         return try_()(body=[body], finally_=[after(name)])
 
     for each in probes.values():
-        each.script = f"cd '{each.directory}'; touch alive; trap 'rm alive; exit 1' TERM\n{each.script}"
+        each.script = f"cd '{each.directory}'; touch alive.$$; trap 'rm alive.$$; exit 1' TERM\n{each.script}"
     exclusive, winner = work("stop", allow_parallel_tasks=False), Probe(tmp_path / "winner")
     stopped = start(project, guarded("stop", exclusive))
     parent = start(project, guarded("subflow", step("sub", "subflow", workflow_id=save(project, work("subflow")))))
