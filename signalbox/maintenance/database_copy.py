@@ -19,6 +19,6 @@ async def copy_database(settings: Settings) -> None:
     print(f"Copied {rows:,} rows. The SQLite file is unchanged, and the encryption key stays the same.")
     if unfinished:
         print(
-            f"Runs that are unfinished: {unfinished}. They go on only with the same Temporal and the same data "
-            "directory, so let them end under `signalbox serve` before you move those too."
+            f"Runs that are unfinished: {unfinished}. They go on only with the same data directory, "
+            "so let them end under `signalbox serve` before you move that too."
         )
