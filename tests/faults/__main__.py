@@ -12,7 +12,7 @@ from statistics import median
 import psutil
 
 from tests.faults import sabotage
-from tests.faults.deployment import CUT
+from tests.faults.deployment import CUT, WIPE
 from tests.faults.shapes import SHAPES
 from tests.faults.suite import Suite
 
@@ -24,14 +24,15 @@ def counted(things):
 
 def summary(suite):
     found = suite.findings
-    kills = (victim.split()[0] for victim in suite.struck.elements() if victim != CUT)
+    kills = (victim.replace("'", " ").split()[0] for victim in suite.struck.elements() if victim != CUT)
     yield f"Runs: {counted(user.case.status for user in suite.users)}"
     yield f"Task launches: {len(suite.witness.launches())}"
     yield f"Acknowledged: {counted(what for user in suite.users for what in user.acknowledged)}"
     yield f"Kills: {counted(kills)}"
     yield f"Cuts of the runner's link: {suite.struck[CUT]}"
+    yield f"Losses of Temporal's data, among those kills: {suite.struck[WIPE]}"
     yield f"Runs in flight at a fault: at least {min(suite.in_flight)}, median {median(suite.in_flight):.0f}"
-    yield f"Stops that found their runner unreachable, and said so: {len(found.unheard_stops)}"
+    yield f"Forced Stops that found their runner unreachable, and said so: {len(found.unheard_stops)}"
     yield f"Tasks that overlapped with one of those, after a forced Stop in a lock: {len(found.forced_overlaps)}"
     for promise, violations in found.violations.items():
         yield f"{promise}: {f'BROKEN {len(violations)} times' if violations else 'held'}"

@@ -13,7 +13,7 @@ WHOLE = "Every log and output is whole"
 ALIVE = "No process died by itself"
 PROMISES = ONCE, KEPT, STOPPED, LOCKED, ENDED, WHOLE, ALIVE
 
-# A Stop does not wait for ever for a runner that is unreachable, and the task's log then says this.
+# A forced Stop does not wait for ever for a runner that is unreachable, and the task's log then says this.
 _UNHEARD = "may run on until the runner hears of that"
 
 
@@ -60,7 +60,7 @@ def _check_ending(findings, user, run, launched):
                 findings.add(ENDED, f"task #{task['id']} of {case.name} has the log {log!r}")
         elif task["status"] in ("success", "error"):
             _check_task(findings, case, task, log)
-    if any(_UNHEARD in log for log in logs):
+    if case.stop == {"force": True} and any(_UNHEARD in log for log in logs):
         findings.unheard_stops.append(case)
     elif user.survivors:
         findings.add(STOPPED, f"{case.name} ended while its processes {user.survivors} were alive")
@@ -79,7 +79,7 @@ def _check_task(findings, case, task, log):
 
 def check_locks(findings, cases, witness, project):
     holder = {name: case for case in cases for name in case.locked}
-    taken_by_force = {case.lock_name for case in findings.unheard_stops if case.locked and case.stop["force"]}
+    taken_by_force = {case.lock_name for case in findings.unheard_stops if case.locked}
     for name in witness.clashes():
         if holder[name].lock_name in taken_by_force:
             findings.forced_overlaps.append(name)

@@ -1,5 +1,6 @@
 """PostgreSQL, Temporal, two APIs, two workers and a runner, and the ways in which each is struck."""
 
+import threading
 import time
 from contextlib import ExitStack, closing, contextmanager
 from typing import NamedTuple
@@ -10,10 +11,11 @@ from tests.support.postgres import Postgres
 from tests.support.runner import Proxy, RemoteRunner, register
 from tests.support.server import Server
 
-CUT = "runner's link"
+CUT, WIPE = "runner's link", "temporal's data"
 DISK_MB = 120
 # How often each is struck, after the first round has struck each once.
 WEIGHTS = {"api 1": 2, "api 2": 2, "worker 1": 2, "worker 2": 2, "runner": 3, "temporal": 2, "postgresql": 2, CUT: 2}
+WEIGHTS[WIPE] = 1
 # Longer than a heartbeat's timeout, and than a runner may stay silent.
 _LONG_OUTAGE_SECONDS = 12
 _COMEBACK_SECONDS = 120
@@ -25,6 +27,10 @@ class Fault(NamedTuple):
     """Since the fault before."""
     outage: float
     whole_group: bool
+
+    @property
+    def process(self):
+        return "temporal" if self.victim == WIPE else self.victim
 
 
 def plan_faults(chance, kills):
@@ -50,6 +56,7 @@ class Deployment:
         registration = register(self.apis[0].admin, self.project)
         (self.runner_tag,) = registration["tags"]
         self._proxy = closed_later(Proxy(*(api.url for api in self.apis)))
+        self._cuts, self._counting = 0, threading.Lock()
         runner = closed_later(RemoteRunner(directory / "runner", self._proxy.url, registration["token"]))
         self.disks.append(closed_later(Disk(runner, DISK_MB, patch)))
         self._processes = {
@@ -57,6 +64,7 @@ class Deployment:
             **{f"worker {number}": worker for number, worker in enumerate(cluster.workers, 1)},
             "runner": runner.start(),
             "temporal": cluster.temporal,
+            WIPE: cluster.temporal,
             "postgresql": postgres,
         }
 
@@ -65,16 +73,33 @@ class Deployment:
 
     def strike(self, fault):
         if fault.victim == CUT:
-            self._proxy.cut()
+            self._count_cuts(1)
         elif isinstance(process := self._processes[fault.victim], Server):
             process.kill(group=fault.whole_group)
         else:
             process.kill()
+        if fault.victim == WIPE:
+            for file in process.directory.glob("temporal.db*"):
+                file.unlink()
+
+    @contextmanager
+    def runner_cut_off(self):
+        self._count_cuts(1)
+        try:
+            yield
+        finally:
+            self._count_cuts(-1)
+
+    def _count_cuts(self, change):
+        """Cuts overlap, and the link is back once all are over."""
+        with self._counting:
+            self._cuts += change
+            (self._proxy.cut if self._cuts else self._proxy.mend)()
 
     def mend(self, victim):
         """Returns once it serves. As under systemd, one that exits for want of another is started again."""
         if victim == CUT:
-            return self._proxy.mend()
+            return self._count_cuts(-1)
         deadline = time.monotonic() + _COMEBACK_SECONDS
         while True:
             try:

@@ -18,7 +18,7 @@ class Case:
         self.decision = self.stop = self.awaited = None
         self.wiped, self.cut_short = set(), None
         """The tasks whose files are deleted, and the words with which the run's failed tasks must end."""
-        self.is_gated = self.is_scheduled = False
+        self.is_gated = self.is_scheduled = self.is_cut_off = False
         self.hesitation = chance.uniform(0, 2)
         self.workflow = project.workflow(*shape(self))
 
@@ -142,6 +142,14 @@ def forced(case):
     return _stopped_in_try(case, force=True)
 
 
+def stopped_while_cut_off(case):
+    """Its two tasks take a lock of the kernel, which shows if the second overlaps with the first."""
+    case.status, case.stop, case.is_cut_off, case.lock_name = "stopped", {"force": False}, True, case.name
+    body = case.task("body", stay=UNTIL_STOPPED, where="runner", locked=True)
+    nodes = {"try": {"kind": "try"}, "body": body, **case.tasks("finally", where="worker", locked=True)}
+    return nodes, [_branch("try", label, label) for label in ("body", "finally")]
+
+
 def stopped_anywhere(case):
     """Nobody decides the approval, so the run is there to be stopped however late that is."""
     case.status, case.stop = "stopped", {"force": case.chance.random() < 0.5}
@@ -156,7 +164,7 @@ def stopped_in_lock(case):
 
 SHAPES = [
     *(outlasting, wiped, hog, stopped_in_lock, lock, lock, stopped, forced, approved, rejected),
-    *(loop, rolled_back, fan_out, retried, delayed, subflow, scheduled, stopped_anywhere),
+    *(loop, rolled_back, fan_out, retried, delayed, subflow, scheduled, stopped_while_cut_off, stopped_anywhere),
 ]
 
 

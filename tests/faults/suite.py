@@ -46,7 +46,7 @@ class Suite:
         remote = self.witness.template(project, runner_tag=deployment.runner_tag)
         templates = {"worker": self.witness.template(project), "runner": remote}
         cases = plan_cases(self._chance, self._runs, project, templates)
-        self.users = [User(case, urls, self.witness, self._given_up) for case in cases]
+        self.users = [User(case, urls, self.witness, self._given_up, deployment.runner_cut_off) for case in cases]
 
     def _strike_all(self, deployment, threads):
         """Outages overlap, but a process is struck only while it serves."""
@@ -56,13 +56,13 @@ class Suite:
             for user in self.users[len(self._lives) : (number + 1) * len(self.users) // len(self._faults)]:
                 self._begin(user, number, threads)
             time.sleep(fault.pause)
-            if fault.victim in self._mending:
-                self._mending[fault.victim].result()
+            if fault.process in self._mending:
+                self._mending[fault.process].result()
             if not self._has_died(deployment, fault.victim):
                 deployment.strike(fault)
                 self.struck[fault.victim] += 1
                 self.in_flight.append(sum(not life.done() for life in self._lives.values()))
-            self._mending[fault.victim] = threads.submit(_mend, deployment, fault)
+            self._mending[fault.process] = threads.submit(_mend, deployment, fault)
             self._release(number)
         for mending in self._mending.values():
             mending.result()

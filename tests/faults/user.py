@@ -1,12 +1,15 @@
 """Takes one run through its life over REST. What was acknowledged is never sent again, so a loss shows."""
 
 import time
+from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
 from itertools import cycle
 
 import httpx
 
 _RETRY_SECONDS = 0.5
+# Longer than the server takes to give up a task that was stopped by force.
+_CUT_OFF_SECONDS = 10
 
 
 class Violation(Exception):
@@ -14,7 +17,8 @@ class Violation(Exception):
 
 
 class User:
-    def __init__(self, case, urls, witness, given_up):
+    def __init__(self, case, urls, witness, given_up, runner_cut_off):
+        self._runner_cut_off = runner_cut_off
         self.case, self._urls, self._witness, self._given_up = case, cycle(urls), witness, given_up
         self._runs = f"/workflows/{case.workflow}/runs"
         self.acknowledged, self.run, self.path = [], None, None
@@ -68,8 +72,10 @@ class User:
         if awaited := self.case.awaited:
             self._until(f"{awaited} to start", lambda: awaited in self._witness.launches())
         time.sleep(self.case.hesitation)
-        self._insist("POST", f"{self.path}/stop", json=self.case.stop)
-        self.acknowledged.append("stop")
+        with self._runner_cut_off() if self.case.is_cut_off else nullcontext():
+            self._insist("POST", f"{self.path}/stop", json=self.case.stop)
+            self.acknowledged.append("stop")
+            time.sleep(_CUT_OFF_SECONDS if self.case.is_cut_off else 0)
 
     def _is_acknowledged(self, what, path, body, too_late):
         """For a request that is not safe to repeat blindly."""
