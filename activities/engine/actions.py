@@ -61,7 +61,7 @@ class ActionHost:
 
     async def _advance(self, step: Step, caller: str, may_be_left: asyncio.Event) -> Progress:
         with self._db.changes.watch(changes.ended_from_outside(step.run_id, step.path)) as watch:
-            is_new = step.is_new and activity.info().attempt == 1
+            is_new = step.new_in_graph is not None and activity.info().attempt == 1
             turn = await self._db.write(_first_turn, self._services, step, caller, is_new=is_new)
             while isinstance(turn, Turn):
                 if not issubclass(turn.node_type, Action):

@@ -63,7 +63,10 @@ def restart(tx: Tx, run_id: int, cause: str, *, is_fault: bool) -> bool:
 
 def restart_if_begun(tx: Tx, step: Step, caller: str) -> bool:
     """For a step that the workflow takes to be new. One that the store has begun shows a reset or an older copy."""
-    if (execution := executions.by_step(tx, step)) is None or not runs.driven_by(tx, step.run_id, caller):
+    if (execution := executions.by_step(tx, step)) is None or not (run := runs.driven_by(tx, step.run_id, caller)):
+        return False
+    if step.new_in_graph != key_of(graph_of(tx, run).topology.links):
+        # Someone has started it with another graph, and it is for the launch check to refuse and record that.
         return False
     # The same workflow may have cut the step off while this request was on its way.
     never_began = execution.status == "stopped" and execution.start == execution.end

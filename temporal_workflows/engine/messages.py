@@ -72,8 +72,8 @@ class Step:
     scopes: dict[str, dict[str, Any] | str] = field(default_factory=dict)
     """By opener, its locals, or for large ones the path of the execution that keeps them."""
     call: Call | None = None
-    is_new: bool = False
-    """As far as the workflow knows, the store has nothing of it yet."""
+    new_in_graph: str | None = None
+    """Set if the workflow takes the step to be new. It is the key of the edges that the workflow follows."""
 
 
 @dataclass(frozen=True)

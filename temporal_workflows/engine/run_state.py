@@ -21,6 +21,7 @@ class RunState:
         self.store = StoreLink(run_id, runtime)
         self.waiters = Waiters()
         self.catch_up = CatchUp(runtime)
+        self.graph_key: str | None = None
         self.defers_stop = False
         self.error: Failure | None = None
         """The first failure of the main flow."""

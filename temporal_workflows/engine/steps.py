@@ -60,7 +60,8 @@ class StepDriver:
     async def _advance(self) -> Progress:
         async with self._lane:
             self._run.admit(self._step)
-            step = replace(self._step, is_new=self._activity is None and self._stored is None)
+            is_new = self._activity is None and self._stored is None
+            step = replace(self._step, new_in_graph=self._run.graph_key) if is_new else self._step
             self._activity = self._run.store.advance(step, self._lane)
             return await asyncio.shield(self._activity)
 

@@ -3,7 +3,7 @@
 import asyncio
 
 from temporal_workflows import limits
-from temporal_workflows.engine.catch_up import STOP, Past
+from temporal_workflows.engine.catch_up import STOP, Past, key_of
 from temporal_workflows.engine.flow import Frame
 from temporal_workflows.engine.interpreter import Interpreter
 from temporal_workflows.engine.messages import CUT_SHORT, RunEnding, Topology
@@ -16,6 +16,7 @@ _PATHS_NAMED = 3
 
 
 async def run_to_its_end(run: RunState, topology: Topology, types: NodeTypes, past: Past | None = None) -> str:
+    run.graph_key = key_of(topology.links)
     main = asyncio.create_task(Interpreter(run, topology, types).run_pass(Frame()))
     if past:
         run.catch_up.begin(past)
