@@ -57,10 +57,11 @@ def test_a_module_a_role_and_a_scripts_own_clone_get_the_key(project, host, tmp_
         "file": "from the clone",
     }
     Repository(tmp_path / "lib", library)
+    clone = {"git": {"repo": f"{url}/lib", "dest": str(tmp_path / "cloned")}}
     files = {
         "main.tf": f'module "it" {{ source = "git::{url}/lib" }}\noutput "said" {{ value = module.it.said }}',
         "requirements.yml": json.dumps([{"src": f"{url}/lib", "scm": "git", "name": "lib"}]),
-        "play.yml": json.dumps([{"hosts": "all", "gather_facts": False, "roles": ["lib"]}]),
+        "play.yml": json.dumps([{"hosts": "all", "gather_facts": False, "roles": ["lib"], "tasks": [clone]}]),
         "run.sh": f"set -e; git pull; git clone {url}/lib; cat lib/file",
     }
     Repository(tmp_path / "app", files)
@@ -74,6 +75,7 @@ def test_a_module_a_role_and_a_scripts_own_clone_get_the_key(project, host, tmp_
     }
     for said, task in [(said, project.start_task(template)) for said, template in templates.items()]:
         assert said in succeeds(task)
+    assert (tmp_path / "cloned" / "file").read_text() == "from the clone"
 
 
 def test_another_ssh_host_is_neither_trusted_nor_offered_the_key(project, sshd, tmp_path):
