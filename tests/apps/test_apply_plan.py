@@ -136,8 +136,9 @@ def test_what_does_not_fit_the_plan_is_refused_on_save(project, template):
     infra, same = template(), {"survey_vars": SURVEY}
     code = template.code
     mapped = {"input_mode": "explicit", "input_mappings": [{"var": "value", "key": "add"}]}
+    filled = {**PLAN, "config": {"inputs": {"value": "planned"}}}
 
-    def problems(apply, plan=PLAN, edge=("plan", "apply")):
+    def problems(apply, plan=filled, edge=("plan", "apply")):
         body = graph({"plan": {**infra, **plan}, "apply": {**infra, **APPLY, **apply}}, [edge])
         return " ".join(problem["message"] for problem in project.post("/workflows/validate", body)["problems"])
 
