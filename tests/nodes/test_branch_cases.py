@@ -55,7 +55,7 @@ def test_13_14_conditions_group_and_do_not_coerce(project, expression):
 
 
 def test_15_a_missing_input_is_not_null(project):
-    nodes = ends(start(project, if_("inputs.absent == null")), "failed", if_="failed:error")
+    nodes = ends(start(project, if_("inputs.absent == null"), inputs={"absent": None}), "failed", if_="failed:error")
     assert "inputs.absent" in nodes["if"]["error"]
 
 
