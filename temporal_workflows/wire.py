@@ -1,5 +1,6 @@
 """The base of every model that users write, and the field types that they share."""
 
+import re
 from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Annotated, Any
@@ -19,6 +20,7 @@ KEY_CHARACTERS = 'letters from a to z, digits, "_" and "-"'
 
 Location = tuple[str | int, ...]
 _PATTERNS: dict[str, str] = {}
+_QUOTED_LITERAL = re.compile(r"'(-?[0-9.]+|true|false)'")
 
 
 class Wire(BaseModel):
@@ -143,6 +145,8 @@ def _cause(error: ErrorDetails) -> str:
         return f"It must be {words}" if words else "It does not have the form that this field takes"
     if error["type"] in ("model_type", "model_attributes_type", "dataclass_type", "dict_type"):
         return "It must be an object"
+    if error["type"] in ("int_type", "float_type", "bool_type") and _QUOTED_LITERAL.fullmatch(repr(error["input"])):
+        return f"{error['msg']}, without quotes"
     return error["msg"].removeprefix("Value error, ").rstrip(".")
 
 

@@ -111,6 +111,7 @@ NODE_MISTAKES = [
     "- {key: a}  #! names its kind",
     "- {key: a, task: t, delay: 5}  #! one kind",
     '- {task: t}  #! needs a "key"',
+    '- {key: a, task: t, retry: {attempts: "2"}}  #! without quotes',
     "- {key: a b, task: t}  #! it must be letters",
     "- {key: a, task: t}\n- {key: a, task: t}  #! already has the key",
     '- key: a\n  task:\n    template: tt  #! The file has no template "tt". Did you mean "t"?',
