@@ -52,11 +52,8 @@ def misfit(graph: Graph, step: Step, execution: Row | None, action: type[NodeTyp
         return "The run's revision has no such edge into it."
     around = graph.visibility.scopes(step.node_id)
     passes = "".join(f"{graph.nodes[opener].key}/{label}[]/" for opener, label in around)
-    shape, numbers = _NUMBER.subn("", step.path)
-    if (shape, numbers) != (
-        passes + graph.nodes[step.node_id].key + "#" * bool(step.call),
-        len(around) + bool(step.call),
-    ):
+    calls = 1 if step.call else 0
+    if _NUMBER.subn("", step.path) != (passes + graph.nodes[step.node_id].key + "#" * calls, len(around) + calls):
         return "That is not where the node is in the run's revision."
     if execution is not None and execution.node_id != step.node_id:
         return "That place is another node's."
@@ -105,21 +102,20 @@ def _not_reached(tx: Tx, run: Row, graph: Graph, step: Step, parents: Mapping[in
 
 
 def foreign_locals(tx: Tx, run: Row, graph: Graph, step: Step) -> str | None:
+    """Checks the item that the step claims for each loop around it."""
     path = step.path
     for node, label in graph.shape.enclosing(step.node_id):
-        number, path = pass_of(path)[1], opener_of(path)
-        if (control := graph.control(node)) and label in control.private_branches:
-            opener = _Attempt(tx, run, graph, executions.at_paths(tx, run.id, [path])[path])
-            sent = step.scopes.get(graph.nodes[node].key, {})
-            local = (StoredRecords(tx, run.id).kept(sent) if isinstance(sent, str) else sent) or {}
-            index = local.get("index") if opener.row.attempt > 1 else number
-            if (count := control.passes_due(opener.config, opener, label)) is None:
-                continue
-            if not (isinstance(index, int) and 0 <= index < count) or control.locals_of(opener.config, index) not in (
-                None,
-                local,
-            ):
-                return f'Its values are not those that "{graph.nodes[node].key}" gives this pass.'
+        number, path, key = pass_of(path)[1], opener_of(path), graph.nodes[node].key
+        if not (control := graph.control(node)) or label not in control.private_branches:
+            continue
+        opener = _Attempt(tx, run, graph, executions.at_paths(tx, run.id, [path])[path])
+        if (count := control.passes_due(opener.config, opener, label)) is None:
+            continue
+        sent = step.scopes.get(key, {})
+        local = (StoredRecords(tx, run.id).kept(sent) if isinstance(sent, str) else sent) or {}
+        index = local.get("index", 0) if opener.row.attempt > 1 else number
+        if index not in range(count) or control.locals_of(opener.config, int(index)) not in (None, local):
+            return f'Its values are not those that "{key}" gives this pass.'
     return None
 
 

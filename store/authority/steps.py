@@ -18,6 +18,8 @@ from temporal_workflows.engine.messages import Step
 from temporal_workflows.graph.stored import Graph
 from temporal_workflows.nodes.contract import Failure, NodeType
 
+_LONGEST_PATH = 500
+
 
 def admits(
     tx: Tx, run: Row, graph: Graph, step: Step, execution: Row | None, action: type[NodeType] | None
@@ -53,13 +55,17 @@ def admits_success(tx: Tx, run: Row) -> bool:
 
 
 def _holds(tx: Tx, run: Row, path: str, verb: str, fault: str | None) -> bool:
-    """Only a run's first refusal is recorded, or a flood of them would bury the audit log."""
-    if fault and run.end is None and run.error is None:
-        actor, path = Actor(project_id=run.project_id), path.encode(errors="replace").decode().replace("\0", "?")[:500]
+    """Returns whether there is no fault. Only a run's first is recorded, or a flood would bury the audit log."""
+    if fault is None:
+        return True
+    actor = Actor(project_id=run.project_id)
+    if run.end is None and run.error is None:
+        path = path.encode(errors="replace").decode().replace("\0", "?")[:_LONGEST_PATH]
         what = f'"{path}"' if path else "the run as a success"
         message = f"Temporal asked to {verb} {what}, which is not due. {fault}"
         subject = Subject("workflow_run", run.id, f"{graph_of(tx, run).workflow.name} #{run.id}")
         Refusal(actor, subject, "not due", message).record(tx)
         runs.update(tx, run.id, error=asdict(Failure(path, "error", message)))
+    if run.status in runs.ACTIVE:
         stopping.stop_run(tx, actor, run, force=False)
-    return not fault
+    return False
