@@ -78,6 +78,8 @@ class Job(BaseModel):
     params: AppParams = AppParams()
     """The template's options with the task's over them. What is here has been allowed."""
     variables: dict[str, Any] = {}
+    jinja_variables: set[str] = set()
+    """The names of those that Ansible may evaluate, since they come from a group that says so."""
     secret_variables: dict[str, str] = Field(default={}, repr=False)
     env: dict[str, str] = {}
     secret_env: dict[str, str] = Field(default={}, repr=False)

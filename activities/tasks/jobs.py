@@ -171,7 +171,9 @@ class _Description:
         hidden = {"var": job.secret_variables, "env": job.secret_env}
         as_env = {variable.name for variable in self.template.survey_vars if variable.target == "env"}
 
-        def put(target: str, name: str, value: Any, *, secret: bool = False) -> None:
+        def put(target: str, name: str, value: Any, *, secret: bool = False, jinja: bool = False) -> None:
+            if target == "var":
+                (job.jinja_variables.add if jinja else job.jinja_variables.discard)(name)
             target = "env" if name in as_env else target
             (plain if secret else hidden)[target].pop(name, None)
             (hidden if secret else plain)[target][name] = as_text(value) if target == "env" else value
@@ -180,7 +182,7 @@ class _Description:
             group: Environment = self.snapshot.find(Environment.kind, group_id)
             for target, text in (("var", group.variables), ("env", group.env)):
                 for name, value in json_object(text).items():
-                    put(target, name, value)
+                    put(target, name, value, jinja=bool(group.jinja))
             for secret in self._secrets_of(job, group_id):
                 put(*secret, secret=True)
         for name, value in self.spec.variables.items():

@@ -6,6 +6,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from store.backup.format import BareEnvironment, BareKey, Entry, Named
+from store.resources.base import Resource
+from store.resources.sources import Inventory
 from store.resources.templates import Template
 
 _WHAT_IT_WAS = {"roles": "role grants (roles)"}
@@ -28,6 +30,10 @@ def _label(item: Any) -> str:
 def of_entry(named: Named, entry: Entry, restored: BaseModel) -> Iterator[str]:
     if fields := list(_unknown_fields(entry, restored)):
         yield f"The {named} was restored without its {', '.join(fields)}."
+    if isinstance(restored, Resource) and (edit := restored.needs_edit()):
+        yield f"The {named} needs an edit. {edit}"
+    elif isinstance(restored, Inventory) and restored.is_on_runner:
+        yield f'The {named} is read from "{restored.inventory}" where its tasks run. Put the file there.'
     if isinstance(restored, BareKey) and restored.type != "none":
         yield f"The {named} has no secret. Set it again."
     if isinstance(restored, BareEnvironment):

@@ -16,6 +16,7 @@ from store.people.events import Actor
 from store.resources import approvers, crud, workflows
 from store.resources.base import Resource
 from store.resources.catalog import LiveProject
+from store.resources.sources import Inventory
 from store.resources.templates import App
 from store.transaction import Row, Tx
 from store.triggers import resuming
@@ -60,8 +61,9 @@ class _Restore:
                 yield from (*notes, *losses.of_entry(named, entry, restored))
         for inventory, template in self.plan.owners.items():
             if inventory in self.ids and template in self.ids:
-                link = {"template_id": self.ids[template]}
-                crud.update(self.tx, self.actor, inventory.kind, self.ids[inventory], link)
+                stored = crud.get(self.tx, self.actor.project_id, inventory.kind, self.ids[inventory]).spec
+                linked = Inventory.model_validate({**stored, "template_id": self.ids[template]})
+                crud.write_spec(self.tx, self.ids[inventory], linked)
 
     def _parse(self, named: Named) -> BaseModel:
         entry = self.plan.entries[named]

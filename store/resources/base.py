@@ -38,6 +38,10 @@ class Resource(Wire):
     def check(self, project: Project) -> None:
         """Raise `Invalid` for what only the other resources can show."""
 
+    def needs_edit(self) -> str | None:
+        """What a person must settle before it is saved. A restore keeps it as it is, and lists this."""
+        return None
+
     def save_secrets(self, tx: Tx, owner: Owner, previous: Any | None) -> None:
         """Store the fields that are not part of the spec."""
 

@@ -44,12 +44,12 @@ def id_named(tx: Tx, project_id: int, kind: str, name: str) -> int:
 
 
 def create(tx: Tx, actor: Actor, resource: Resource, *, restored: bool = False) -> int:
-    """One that is `restored` may hold a placeholder, like one that is stored."""
+    """One that is `restored` may hold a placeholder or need an edit, like one that is stored."""
     if not restored:
         _refuse_new_placeholders(resource, None)
     custody.guard(tx, actor, resource)
     exemptions.guard_template(tx, actor, resource)
-    resource = completed(tx, actor, _uniquely_named(tx, actor, resource))
+    resource = completed(tx, actor, _uniquely_named(tx, actor, resource), restored=restored)
     table = tables.resources[resource.kind]
     resource_id: int = tx.insert(table, project_id=actor.project_id, name=resource.label, spec=resource.model_dump())
     _save_beside_spec(tx, actor, resource_id, resource, None)
@@ -80,7 +80,7 @@ def replace(tx: Tx, actor: Actor, resource_id: int, resource: Resource, previous
         resource.check_builds(LiveProject(tx, actor.project_id), resource_id)
     if resource.known_by_name and resource.label != previous.label:
         refuse_if_named(tx, actor.project_id, resource.kind, {previous.label}, "renamed")
-    _write_spec(tx, resource_id, resource)
+    write_spec(tx, resource_id, resource)
     _save_beside_spec(tx, actor, resource_id, resource, previous)
     record(tx, actor, resource.kind, resource_id, resource.label, "updated")
 
@@ -110,7 +110,9 @@ def delete_unused(tx: Tx, actor: Actor, kind: str, rows: Collection[Row]) -> Non
         record(tx, actor, kind, row.id, row.name, "deleted")
 
 
-def completed(tx: Tx, actor: Actor, resource: Resource) -> Resource:
+def completed(tx: Tx, actor: Actor, resource: Resource, *, restored: bool = False) -> Resource:
+    if not restored and (edit := resource.needs_edit()):
+        raise Invalid(edit)
     project = LiveProject(tx, actor.project_id)
     for kind, resource_id in resource.references():
         if project.find(kind, resource_id) is None:
@@ -148,7 +150,7 @@ def _save_beside_spec(tx: Tx, actor: Actor, resource_id: int, resource: Resource
     resource.save_state(tx, owner, previous)
 
 
-def _write_spec(tx: Tx, resource_id: int, resource: Resource) -> None:
+def write_spec(tx: Tx, resource_id: int, resource: Resource) -> None:
     table = tables.resources[resource.kind]
     tx.run(table.update().where(table.c.id == resource_id).values(name=resource.label, spec=resource.model_dump()))
 
@@ -156,4 +158,4 @@ def _write_spec(tx: Tx, resource_id: int, resource: Resource) -> None:
 def _unlink(tx: Tx, project_id: int, model: type[Resource], field: str, ids: Collection[int]) -> None:
     for row in all_of(tx, project_id, model.kind):
         if row.spec[field] in ids:
-            _write_spec(tx, row.id, model.model_validate({**row.spec, field: None}))
+            write_spec(tx, row.id, model.model_validate({**row.spec, field: None}))

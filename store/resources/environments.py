@@ -10,6 +10,7 @@ from store.resources.base import Resource
 from store.secrets import Owner
 from store.transaction import Tx
 from temporal_workflows.errors import Invalid
+from temporal_workflows.values.json_values import as_text
 from temporal_workflows.wire import (
     JsonObjectText,
     Name,
@@ -22,6 +23,8 @@ from temporal_workflows.wire import (
 )
 
 VARIABLE_NAME = re.compile(r"[^=\s]+")
+# JSON itself never puts either of these after a brace, so they are found only in its strings.
+_JINJA = re.compile(r"\{[{%]")
 # `Wire` drops nulls by a field's name, and this field is sent under another.
 _NULL_IS_EMPTY = BeforeValidator(lambda text: "{}" if text is None else text)
 
@@ -53,7 +56,20 @@ class Environment(Resource):
         default="{}", alias="json", description="Extra variables."
     )
     env: Annotated[JsonObjectText, readable_by(environment_variables)] = "{}"
+    jinja: bool | None = Field(
+        default=None, description="Whether Ansible evaluates Jinja in `json`. Required once that holds any."
+    )
     secrets: list[SecretChange] = Field(default=[], exclude=True, max_length=1000)
+
+    def needs_edit(self) -> str | None:
+        """`ansible-playbook -e` evaluates Jinja and Semaphore does not, so either default would be wrong for some."""
+        for name, value in json_object(self.variables).items() if self.jinja is None else ():
+            if _JINJA.search(as_text(value)):
+                return (
+                    f'The variable "{name[:60]}" looks like Jinja. '
+                    'Set "jinja" to true for Ansible to evaluate it, or to false to keep it as text.'
+                )
+        return None
 
     def save_secrets(self, tx: Tx, owner: Owner, previous: Any | None) -> None:
         # Deletions go first, so that one request can replace a secret with another of its name.

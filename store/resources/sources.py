@@ -27,6 +27,13 @@ def _git_url(url: str) -> str:
     return url
 
 
+def _is_relative(path: str) -> bool:
+    try:
+        return bool(TypeAdapter(RepositoryPath).validate_python(path))
+    except ValidationError:
+        return False
+
+
 class Repository(Resource):
     kind = "repository"
 
@@ -89,15 +96,24 @@ class Inventory(Resource):
     template_id: Annotated[OptionalId, marks(belongs_to="template")] = None
 
     @model_validator(mode="after")
-    def _check_path(self) -> Self:
-        if self.type.startswith("static"):
-            return self
-        try:
-            TypeAdapter(RepositoryPath).validate_python(self.inventory or "/")
-        except ValidationError:
-            what = "a path inside the repository" if self.type == "file" else "the name of a workspace"
-            raise ValueError(f'"inventory" must be {what}, with no ".." and no leading "/" or "-"') from None
+    def _check_workspace(self) -> Self:
+        if self.type in WORKSPACE_TYPES and not _is_relative(self.inventory):
+            raise ValueError('"inventory" must be the name of a workspace, with no ".." and no leading "/" or "-"')
         return self
+
+    @property
+    def is_on_runner(self) -> bool:
+        """It is a file of the machine on which the task runs, and of no repository."""
+        return self.type == "file" and self.inventory.startswith("/")
+
+    def needs_edit(self) -> str | None:
+        path = self.inventory.lstrip("/")
+        if self.type == "file" and (self.inventory.startswith("~") or not _is_relative(path)):
+            return (
+                '"inventory" must be a path inside the repository or an absolute path on the runner, '
+                'with no ".." and no leading "~" or "-".'
+            )
+        return None
 
     def check(self, project: Project) -> None:
         """`template_id` is no reference, or an inventory and its template would keep each other for ever."""

@@ -39,9 +39,9 @@ def password_key(project, password, login=""):
     return project.post("/keys", body)["id"]
 
 
-def group(project, variables=None, env=None, secrets=()):
+def group(project, variables=None, env=None, secrets=(), **fields):
     """A template's fields for one variable group. A secret is (type, name, value)."""
-    body = {"name": unique("group"), "json": json.dumps(variables or {}), "env": json.dumps(env or {})}
+    body = {"name": unique("group"), "json": json.dumps(variables or {}), "env": json.dumps(env or {}), **fields}
     body["secrets"] = [{"type": kind, "name": name, "secret": value} for kind, name, value in secrets]
     return {"environment_ids": [project.post("/environment", body)["id"]]}
 

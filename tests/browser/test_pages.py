@@ -272,6 +272,21 @@ def test_a_keys_secret_is_written_only_when_it_is_replaced(page, project):
     assert project.get("/keys") == []
 
 
+def test_a_variable_group_with_braces_asks_whether_they_are_jinja(page, project, assert_accessible):
+    page.goto(f"/project/{project.id}/environments")
+    dialog = open_dialog(page, "New variable group")
+    field(dialog, "Name").fill("paths")
+    expect(dialog.get_by_role("radiogroup")).to_have_count(0)
+    add_row(dialog, "variable", "target", "{{ base }}/app")
+    button(dialog, "Create").click()
+    expect(field(dialog, "Evaluate it as Jinja", "radio")).to_be_focused()
+    assert_accessible(page)
+    field(dialog, "Keep it as text", "radio").check()
+    submit(dialog, "Create")
+    assert project.get("/environment")[0]["jinja"] is False
+    expect(field(open_dialog(page, "Edit paths"), "Keep it as text", "radio")).to_be_checked()
+
+
 def test_a_variable_group_keeps_the_types_and_secrets_that_were_not_touched(page, project, assert_accessible):
     page.goto(f"/project/{project.id}/environments")
     dialog = open_dialog(page, "New variable group")

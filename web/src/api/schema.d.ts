@@ -2935,6 +2935,12 @@ export interface components {
              */
             env?: string;
             /**
+             * Jinja
+             * @description Whether Ansible evaluates Jinja in `json`. Required once that holds any.
+             * @default null
+             */
+            jinja?: boolean | null;
+            /**
              * Secrets
              * @default []
              */
@@ -4657,6 +4663,11 @@ export interface components {
              * @default {}
              */
             env?: string;
+            /**
+             * Jinja
+             * @description Whether Ansible evaluates Jinja in `json`. Required once that holds any.
+             */
+            jinja?: boolean | null;
             /**
              * Secrets
              * @default []

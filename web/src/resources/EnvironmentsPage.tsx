@@ -1,4 +1,4 @@
-import { Fieldset, Text, TextInput } from "@mantine/core";
+import { Fieldset, Group, Radio, Text, TextInput } from "@mantine/core";
 import type { ReactNode } from "react";
 import type { Schemas } from "../api/client";
 import { Rows } from "../common/Rows";
@@ -14,10 +14,12 @@ interface Draft {
   name: string;
   json: VariableRow[];
   env: VariableRow[];
+  jinja: boolean | null;
   secrets: SecretRow[];
 }
 
 const BLANK: VariableRow = { name: "", type: "text", value: "" };
+const JINJA = /\{[{%]/;
 const NAMES_SHOWN = 4;
 
 function names(rows: { name: string }[] = []) {
@@ -42,11 +44,12 @@ export default function EnvironmentsPage() {
         name: group?.name ?? "",
         json: toRows(group?.json),
         env: toRows(group?.env),
+        jinja: group?.jinja ?? null,
         secrets: group?.secrets?.map((secret) => ({ ...secret, secret: "" })) ?? [],
       })}
-      save={({ name, json, env, secrets }, group) =>
+      save={({ name, json, env, jinja, secrets }, group) =>
         groups.save(
-          { name, json: fromRows(json), env: fromRows(env), secrets: secretChanges(secrets, group?.secrets) },
+          { name, json: fromRows(json), env: fromRows(env), jinja, secrets: secretChanges(secrets, group?.secrets) },
           group,
         )
       }
@@ -65,6 +68,7 @@ function Fields({ form }: { form: Form<Draft> }) {
         <Rows noun="variable" rows={json} blank={BLANK} onChange={(json) => form.set({ json })}>
           {(row, set) => <Variable row={bind(row, set)} typed />}
         </Rows>
+        <Jinja form={form} />
       </Part>
       <Part title="Environment variables" about="Set for the task's process, whatever its app.">
         <Rows noun="environment variable" rows={env} blank={BLANK} onChange={(env) => form.set({ env })}>
@@ -82,6 +86,26 @@ function Fields({ form }: { form: Form<Draft> }) {
         </Rows>
       </Part>
     </>
+  );
+}
+
+function Jinja({ form }: { form: Form<Draft> }) {
+  const { json, jinja } = form.values;
+  if (jinja === null && !json.some((row) => JINJA.test(row.value))) return null;
+  return (
+    <Radio.Group
+      label="What should Ansible do with {{ … }} in these variables?"
+      description="Secrets, outputs and the values that a caller sends always stay text."
+      required
+      mt="sm"
+      value={jinja === null ? null : String(jinja)}
+      onChange={(choice) => form.set({ jinja: choice === "true" })}
+    >
+      <Group mt="xs">
+        <Radio required value="true" label="Evaluate it as Jinja" />
+        <Radio required value="false" label="Keep it as text" />
+      </Group>
+    </Radio.Group>
   );
 }
 

@@ -66,7 +66,13 @@ function Content({ form }: { form: Form<Inventory> }) {
   if (form.values.type === "file") {
     return (
       <>
-        <TextInput label="Path" description="A file or a folder." placeholder="hosts.yml" required {...content} />
+        <TextInput
+          label="Path"
+          description="A file or a folder. An absolute path is read on the runner."
+          placeholder="hosts.yml"
+          required
+          {...content}
+        />
         <IdSelect
           label="Repository"
           placeholder="The template's own"

@@ -35,9 +35,22 @@ async def options(session: Session, root: Path, cwd: Path) -> list[str]:
 async def _inventory(session: Session, inventory: JobInventory, root: Path) -> Path:
     if inventory.type != "file":
         return session.write_pasted("hosts.yml" if inventory.type == "static-yaml" else "hosts", inventory.content)
+    if not inventory.content:
+        raise JobFailed("The inventory has no path.")
+    if inventory.content.startswith("/"):
+        return _on_runner(session, inventory.content)
     if inventory.source:
         root = await check_out(session, inventory.source, "inventory")
     return inside(root, inventory.content, "inventory")
+
+
+def _on_runner(session: Session, path: str) -> Path:
+    """Ansible reads it, so it gives a task nothing that a play could not read."""
+    if session.is_hidden(os.path.realpath(path)):
+        raise JobFailed(f'The inventory "{path}" is hidden from tasks. Move it, or put it in a repository.')
+    if not os.path.exists(path):
+        raise JobFailed(f'The inventory "{path}" does not exist on the runner. Put it there, or in a repository.')
+    return Path(path)
 
 
 def _login(session: Session, key: Credential | None, user_option: str, password_option: str) -> Iterator[str]:

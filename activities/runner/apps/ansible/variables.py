@@ -1,8 +1,9 @@
-"""Writes a task's variables so that Ansible takes each as it is, and evaluates none as Jinja."""
+"""Writes a task's variables so that Ansible takes each as it is. It evaluates only those of a group with `jinja`."""
 
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -29,11 +30,17 @@ def _literal(dumper: _Dumper, text: str) -> yaml.ScalarNode:
 _Dumper.add_representer(str, _literal)
 
 
+def _as_yaml(variables: dict[str, Any], dumper: type[yaml.SafeDumper]) -> str:
+    return yaml.dump(variables, Dumper=dumper, allow_unicode=True, sort_keys=False, width=sys.maxsize)
+
+
 def variable_files(session: Session) -> list[Path]:
     job = session.job
     details = {**dict.fromkeys(_DETAILS), **session.details}
-    variables = {**job.variables, "semaphore_vars": {"task_details": details}}
-    text = yaml.dump(variables, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=sys.maxsize)
+    evaluated = {name: value for name, value in job.variables.items() if name in job.jinja_variables}
+    literal = {name: value for name, value in job.variables.items() if name not in evaluated}
+    literal["semaphore_vars"] = {"task_details": details}
+    text = (_as_yaml(evaluated, yaml.SafeDumper) if evaluated else "") + _as_yaml(literal, _Dumper)
     files = [session.write_file("variables.yml", text)]
     if job.secret_variables:
         # Not YAML: an error quotes the YAML line that a value came from, cut short, which no mask would match.
