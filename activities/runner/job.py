@@ -72,6 +72,9 @@ class Job(BaseModel):
     inventory: JobInventory | None = None
     vaults: list[JobVault] = []
 
+    requirements: dict[str, str] = {}
+    """The versions that its run has fixed for roles and collections."""
+
     template_arguments: dict[str, list[str]] = {}
     """By stage. A plain list is under `default`."""
     task_arguments: dict[str, list[str]] = {}
@@ -172,6 +175,9 @@ class Reporter(Protocol):
 
     async def pin_commit(self, source: Source, commit: str) -> str:
         """Offer the branch's head, and get the commit to use: the first one that the task's run was offered."""
+
+    async def pin_requirement(self, name: str, version: str) -> str:
+        """The same for a role or a collection that floats."""
 
     async def checked_out(self, commit: str, message: str) -> None: ...
 

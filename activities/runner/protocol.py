@@ -99,6 +99,11 @@ class Pin(BaseModel):
     commit: Commit
 
 
+class Requirement(BaseModel):
+    name: Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$", max_length=600)]
+    version: Annotated[str, Field(pattern=r"^\w[\w.+:, -]*$", max_length=20_000)]
+
+
 class Checkout(BaseModel):
     commit: Commit
     message: Annotated[str, Field(pattern=r"^[^\x00]*$", max_length=10_000)]

@@ -18,7 +18,7 @@ from store.resources.keys import Key, reveal_key
 from store.resources.sources import Inventory, Repository
 from store.resources.templates import Template, Vault
 from store.runners.stations import Claimant
-from store.tasks import commits, rows
+from store.tasks import commits, requirements, rows
 from store.tasks.creation import TaskSpec
 from store.tasks.requests import TaskRequest, forbidden_overrides
 from store.tasks.variables import check_variable_names
@@ -115,6 +115,7 @@ class _Description:
             place_overrides=self._place_overrides(),
             inventory=self._inventory(inventory_head),
             vaults=[self._vault(vault) for vault in template.vaults],
+            requirements=requirements.of_run(self.tx, task.run_id) if task.run_id and template.app == "ansible" else {},
             template_arguments=json_arguments(template.arguments),
             task_arguments=json_arguments(spec.arguments),
             params=self._params(),

@@ -22,7 +22,7 @@ from store.authority import lookups
 from store.database import Database
 from store.runners import local_state, registry, stations
 from store.runners.absence import Absences
-from store.tasks import autorun, commits, endings, logs, plans, queue
+from store.tasks import autorun, commits, endings, logs, plans, queue, requirements
 from store.transaction import Row, Tx
 
 _LOOK = "look at the queue"
@@ -44,6 +44,11 @@ class _StoreReporter:
         if self.run_id is None:
             return commit
         return await write_at_last(self.db, commits.pin, self.run_id, source.repository_id, source.branch, commit)
+
+    async def pin_requirement(self, name: str, version: str) -> str:
+        if self.run_id is None:
+            return version
+        return await write_at_last(self.db, requirements.pin, self.run_id, name, version)
 
     async def checked_out(self, commit: str, message: str) -> None:
         await write_at_last(self.db, commits.record_checkout, self.task_id, commit, message)

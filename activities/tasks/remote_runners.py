@@ -9,14 +9,14 @@ from pydantic_core import to_json
 from activities.doctor.needs import needs_of
 from activities.links import Links
 from activities.runner.job import Verdict
-from activities.runner.protocol import Backend, Checkout, Findings, Found, Last, Orders, Pin, Poll, Receipt
+from activities.runner.protocol import Backend, Checkout, Findings, Found, Last, Orders, Pin, Poll, Receipt, Requirement
 from activities.tasks.jobs import lookups_for, orders_for
 from store import checkups
 from store.authority import lookups
 from store.authority.manifest import heads_of_task
 from store.resources.catalog import load_snapshot
 from store.runners import examinations, local_state, registry, stations
-from store.tasks import autorun, commits, endings, logs, plans, queue, rows
+from store.tasks import autorun, commits, endings, logs, plans, queue, requirements, rows
 from store.transaction import Row, Tx
 from temporal_workflows import limits
 from temporal_workflows.errors import Conflict, Invalid
@@ -132,6 +132,12 @@ def pin(tx: Tx, task: Row, sent: Pin) -> str:
     if not task.run_id or (sent.repository_id, sent.branch) not in (head[:2] for head in heads):
         raise Invalid("The task has no commit of that repository to pin.")
     return commits.pin(tx, task.run_id, sent.repository_id, sent.branch, sent.commit)
+
+
+def requirement(tx: Tx, task: Row, sent: Requirement) -> str:
+    if not task.run_id or load_snapshot(tx, task.snapshot).find("template", task.template_id).app != "ansible":
+        raise Invalid("The task has no roles or collections to pin.")
+    return requirements.pin(tx, task.run_id, sent.name, sent.version)
 
 
 def checkout(tx: Tx, task: Row, sent: Checkout) -> None:

@@ -87,6 +87,7 @@ def _add_report(report: Callable[..., str | None], model: type[BaseModel]) -> No
 
 _add_report(remote_runners.last, protocol.Last)
 _add_report(remote_runners.pin, protocol.Pin)
+_add_report(remote_runners.requirement, protocol.Requirement)
 _add_report(remote_runners.checkout, protocol.Checkout)
 _add_report(remote_runners.backend, protocol.Backend)
 

@@ -16,7 +16,7 @@ from store.resources.revisions import graph_of, is_stored, number_of
 from store.resources.sources import Inventory, Repository
 from store.resources.templates import Template
 from store.runs import children, executions, runs
-from store.tasks import commits
+from store.tasks import commits, requirements
 from store.transaction import Row, Tx
 from temporal_workflows.graph.gates import after
 from temporal_workflows.graph.model import TaskParams
@@ -138,6 +138,7 @@ class Manifest(BaseModel):
     inventories: list[ManifestEntry]
     variable_groups: list[ManifestGroup]
     keys: list[ManifestEntry]
+    requirements: dict[str, str] = Field(description="The versions of roles and collections that its tasks have fixed.")
 
     @computed_field(description="The revisions and commits, as lines of text. What is not fixed comes first.")  # type: ignore[prop-decorator]
     @property
@@ -173,6 +174,7 @@ def manifest_of(tx: Tx, run: Row) -> Manifest:
         inventories=entries(Inventory.kind),
         variable_groups=[_group(snapshot, id_, group) for id_, group in snapshot.of_kind(Environment.kind).items()],
         keys=entries("key"),
+        requirements=dict(sorted(requirements.of_run(tx, run.id).items())),
     )
 
 

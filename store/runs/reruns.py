@@ -20,7 +20,7 @@ from store.runs.electorate import Electorate, Rules
 from store.runs.rerun_changes import Basis, Carrier, Change, changes_between
 from store.runs.rerun_history import history_of
 from store.tables import runs as run_table
-from store.tasks import commits
+from store.tasks import commits, requirements
 from store.transaction import Row, Tx
 from temporal_workflows import limits
 from temporal_workflows.errors import Conflict, Invalid
@@ -93,6 +93,8 @@ def start(tx: Tx, actor: Actor, run: Row, how: Rerun, answers: Sequence[Row], tr
     )
     for (repository_id, branch), commit in plan.basis.commits.items():
         commits.pin(tx, rerun.id, repository_id, branch, commit)
+    if not how.latest:
+        requirements.copy(tx, run.id, rerun.id)
     keeping.plan(tx, rerun.id, plan.steps)
     return rerun
 

@@ -28,6 +28,7 @@ from store.tables.running import executions as executions
 from store.tables.running import lookups as lookups
 from store.tables.running import outbox as outbox
 from store.tables.running import pinned_commits as pinned_commits
+from store.tables.running import pinned_requirements as pinned_requirements
 from store.tables.running import runs as runs
 from store.tables.signals import bot_users as bot_users
 from store.tables.signals import bots as bots

@@ -61,6 +61,12 @@ class PinnedCommit(SQLModel, table=True):
     commit_hash: str
 
 
+class PinnedRequirement(SQLModel, table=True):
+    run_id: int = owned_by("run", index=False, primary_key=True)
+    name: str = Field(primary_key=True, description="A role or a collection, with the version that was asked for.")
+    version: str
+
+
 class Lookup(Numbered, table=True):
     """A request for the commit that a branch is at. An approval's has the outermost run, and a rerun's has neither."""
 
@@ -156,6 +162,7 @@ class Outbox(Numbered, table=True):
 
 runs = table_of(Run)
 pinned_commits = table_of(PinnedCommit)
+pinned_requirements = table_of(PinnedRequirement)
 lookups = table_of(Lookup)
 executions = table_of(Execution)
 approvals = table_of(Approval)

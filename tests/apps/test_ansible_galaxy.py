@@ -55,6 +55,6 @@ def test_a_failed_install_fails_the_task_and_is_not_cached(project, tmp_path):
     files = {"requirements.yml": needs((tmp_path / "late").as_uri()), "site.yml": play(roles=["greet"])}
     source = repository(project, write(tmp_path / "plays", files))
     template = ansible(project, repository_id=source, playbook="site.yml")
-    assert "ansible-galaxy exited with code 1" in log_of(project.start_task(template), "error")
+    assert "does not appear to be a git repository" in log_of(project.start_task(template), "error")
     role(tmp_path / "late", "here at last")
     assert "here at last" in log_of(project.start_task(template))

@@ -26,6 +26,7 @@ _TABLE = {
         POST /api/runner/poll /api/runner/tasks/{task_id}/log /api/runner/tasks/{task_id}/last
         POST /api/runner/checkups/{checkup_id} /api/runner/lookups/{lookup_id} /api/runner/tasks/{task_id}/received
         POST /api/runner/tasks/{task_id}/keep-plan /api/runner/tasks/{task_id}/fetch-plan
+        POST /api/runner/tasks/{task_id}/requirement
         POST /api/runner/tasks/{task_id}/pin /api/runner/tasks/{task_id}/checkout /api/runner/tasks/{task_id}/backend
     """,
     USERS: """

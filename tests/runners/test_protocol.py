@@ -21,6 +21,7 @@ REPORTS = {
     "log?offset=0": "text",
     "last": {"offset": 0, "data": "", "verdict": {}},
     "pin": {"repository_id": 1, "branch": "main", "commit": COMMIT},
+    "requirement": {"name": "acme.tools *", "version": "1.0.0"},
     "checkout": {"commit": COMMIT, "message": ""},
     "backend": {"is_local": True},
     "keep-plan": "plan",
@@ -131,6 +132,7 @@ def test_reports_can_be_repeated_are_bounded_and_never_turn_a_status_back(projec
     refused(station.report(task, "log?offset=99", "x"), 400, "gap")
     refused(station.report(task, "log?offset=4", "x" * 3_000_000), 413)
     refused(station.report(task, "pin", REPORTS["pin"]), 400, "no commit")
+    refused(station.report(task, "requirement", REPORTS["requirement"]), 400, "no roles")
     refused(station.report(task, "keep-plan", "x"), 400, "no plan")
     for verdict in ({"exit_code": 2**40}, {"artifacts": {"values": {"a b": 1}}}, {"artifacts": {"values": 1}}):
         refused(station.conclude(task, verdict), 400)

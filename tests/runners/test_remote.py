@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from activities.runner.workdir import remove
+from tests.apps.playbooks import ansible, play
 from tests.support.client import chain
 from tests.support.git import Repository, add_repository, script_template
 from tests.support.runner import register
@@ -162,3 +163,14 @@ def test_a_commit_is_looked_up_where_its_task_would_run(project, runner, tmp_pat
     assert (run.ends()["status"], run.task("deploy").get()["commit_hash"]) == ("success", seen)
     assert stranded.get("/approvals") == []
     stranded.stop()
+
+
+def test_the_role_that_it_finds_goes_into_the_manifest(project, runner, tmp_path):
+    role = Repository(tmp_path / "role", {"meta/main.yml": "dependencies: []"})
+    site = Repository(tmp_path / "site", {"requirements.yml": f"- git+{role.url},main", "site.yml": play()})
+    source = add_repository(project, site.url)
+    run = project.run(
+        {"play": {"template_id": ansible(project, repository_id=source, playbook="site.yml", runner_tag="edge")}}
+    )
+    run.task("play").reaches("success")
+    assert run.get("/manifest")["requirements"] == {f"{role.url} main": role.head}

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from activities.runner.job import Disowned, JobFailed, LogPart, Source, Verdict
-from activities.runner.protocol import Backend, Checkout, Last, Order, Pin, Receipt, Stop
+from activities.runner.protocol import Backend, Checkout, Last, Order, Pin, Receipt, Requirement, Stop
 from activities.runner.remote.link import Link, Refused
 
 _WITH_THE_STATUS_BYTES = 64 * 1024
@@ -30,6 +30,11 @@ class RemoteReporter:
             return commit
         pin = Pin(repository_id=source.repository_id, branch=source.branch, commit=commit)
         return await self._ask("pin", pin) or commit
+
+    async def pin_requirement(self, name: str, version: str) -> str:
+        if self.order.run_id is None:
+            return version
+        return await self._ask("requirement", Requirement(name=name, version=version)) or version
 
     async def checked_out(self, commit: str, message: str) -> None:
         await self._ask("checkout", Checkout(commit=commit, message=message))

@@ -3444,6 +3444,13 @@ export interface components {
             /** Keys */
             keys: components["schemas"]["ManifestEntry"][];
             /**
+             * Requirements
+             * @description The versions of roles and collections that its tasks have fixed.
+             */
+            requirements: {
+                [key: string]: string;
+            };
+            /**
              * Summary
              * @description The revisions and commits, as lines of text. What is not fixed comes first.
              */

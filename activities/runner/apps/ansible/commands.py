@@ -27,12 +27,20 @@ class Commands:
         """The file of an SSH key, or nothing for any other kind."""
         return str(await key_file(self._session, purpose, key)) if key and key.private_key else ""
 
-    async def run(self, name: str, argv: Sequence[str], cwd: Path, env: Mapping[str, str], identity: str) -> None:
+    async def run(
+        self,
+        name: str,
+        argv: Sequence[str],
+        cwd: Path,
+        env: Mapping[str, str],
+        identity: str,
+        stdout_file: Path | None = None,
+    ) -> None:
         session = self._session
         if session.recall(name):
             await self.recall(name, argv[0])
             return
-        _require(argv[0], env, INSTALL_ANSIBLE)
+        _require(argv[0], env, "Install the git package of its system." if argv[0] == "git" else INSTALL_ANSIBLE)
         # An agent or a connection whose socket an isolated task could reach would lend it this one's login.
         uses_sockets = session.isolation == "namespaces" or session.machine.policy.means == "none"
         if agent_key := identity if uses_sockets else "":
@@ -40,15 +48,23 @@ class Commands:
         (sockets := self._socket_folder(name)).mkdir(0o700, exist_ok=True)
         wrapper = [sys.executable, "-I", "-S", launch.__file__, str(sockets), agent_key]
         env = {**env, **ssh_env(session, env, sockets, identity, shares_connections=uses_sockets)}
-        await self._finish(name, argv[0], [*wrapper, *argv], cwd, env)
+        await self._finish(name, argv[0], [*wrapper, *argv], cwd, env, stdout_file)
 
     async def recall(self, name: str, program: str) -> None:
         """End as a command did that was launched before a restart."""
         await self._finish(name, program, [program], self._session.home, {})
 
-    async def _finish(self, name: str, program: str, argv: list[str], cwd: Path, env: Mapping[str, str]) -> None:
+    async def _finish(
+        self,
+        name: str,
+        program: str,
+        argv: list[str],
+        cwd: Path,
+        env: Mapping[str, str],
+        stdout_file: Path | None = None,
+    ) -> None:
         sockets = self._socket_folder(name)
-        fetches = program == "ansible-galaxy"
+        fetches = program != "ansible-playbook"
         try:
             code = await self._session.run(
                 name,
@@ -56,6 +72,7 @@ class Commands:
                 cwd=cwd,
                 env=env,
                 install_hint=INSTALL_ANSIBLE,
+                stdout_file=stdout_file,
                 private=sockets,
                 success=None,
                 fetches=fetches,

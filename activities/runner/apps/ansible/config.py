@@ -43,11 +43,15 @@ class Config:
             self.text = session.read(self.file).decode(errors="surrogateescape") if self.file else ""
             self._parser.read_string(self.text)
 
-    def with_first(self, setting: SearchPath, folder: Path) -> dict[str, str]:
-        """The variable that puts a folder in front of the user's own."""
+    def with_first(self, setting: SearchPath, *folders: Path) -> dict[str, str]:
+        """The variable that puts folders in front of the user's own."""
         home = self._paths("ANSIBLE_HOME", "home") or "~/.ansible"
         own = self._paths(setting.variable, setting.key) or setting.default.format(home=home)
-        return {setting.variable: f"{folder}{os.pathsep}{own}"}
+        return {setting.variable: os.pathsep.join([*map(str, folders), own])}
+
+    def galaxy_ignores_certificates(self) -> bool:
+        value = self.env.get("ANSIBLE_GALAXY_IGNORE") or self._parser.get("galaxy", "ignore_certs", fallback="")
+        return value.lower() in ("y", "yes", "on", "1", "true", "t")
 
     def _paths(self, variable: str, key: str) -> str:
         if variable in self.env or self.file is None:
