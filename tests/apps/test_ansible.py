@@ -42,7 +42,7 @@ VALUES = {
 
 def test_values_arrive_as_they_are_and_none_is_evaluated(project):
     script = play(stats(**{name: f"{{{{ {name} }}}}" for name in VALUES}))
-    assert outputs_of(in_workflow(project, ansible(project, script, **group(project, VALUES)))) == VALUES
+    assert outputs_of(in_workflow(project, ansible(project, script, **group(project, VALUES, jinja=False)))) == VALUES
 
 
 def test_a_play_from_git_is_told_about_its_task(project, tmp_path):
