@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from itertools import takewhile
 from zoneinfo import ZoneInfo
 
+from pydantic import ValidationError
 from sqlalchemy import func, select
 
 from store import changes
@@ -64,7 +65,11 @@ def fire(tx: Tx, schedule_id: int) -> None:
 def bring_back(tx: Tx) -> None:
     """After the clock was ahead, a schedule waits for a time beyond its next, or has been given up as missed."""
     for row in tx.all(select(schedules)):
-        schedule = Schedule.model_validate(row.spec)
+        try:
+            schedule = Schedule.model_validate(row.spec)
+        except ValidationError:
+            # Such as one in a time zone that this machine lacks. It must not hold back the others.
+            continue
         if schedule.active and (_has_skipped_times(schedule, row.due, tx.now) if row.due else _was_missed(tx, row.id)):
             due = next(schedule.times_after(tx.now), None)
             tx.run(schedules.update().where(schedules.c.id == row.id).values(due=due))

@@ -58,6 +58,17 @@ def test_a_subflow_tells_its_own_ending_and_lends_its_parent_the_log(project, ho
     assert notice["error"]["path"] == "sub" and "no space left" in notice["log_tail"]
 
 
+def test_a_stopped_run_tells_that_its_clean_up_was_cut_short(project, hook):
+    nodes = {"try": {"kind": "try"}, "done": DONE, "tidy": {"kind": "delay", "delay_seconds": 3600}}
+    run = project.run(
+        nodes, [("try", "done", {"branch": "body"}), ("try", "tidy", {"branch": "finally"})], notify=ALWAYS
+    )
+    run.reaches("tidy", "waiting")
+    run.stop(force=True)
+    (notice,) = received(hook, run_id=run.id)
+    assert notice["status"] == "stopped" and "The clean-up was cut short" in notice["error"]["message"]
+
+
 def test_a_lost_run_tells_that_it_failed_and_closes_its_approval(server, project, hook):
     run = project.run({"gate": gate(channel="hook")}, notify={**ALWAYS, "statuses": ["failed"]})
     received(hook, outcome="pending")

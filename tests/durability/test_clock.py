@@ -9,6 +9,7 @@ from store.tables import executions, guesses, stations
 from store.tables.triggers import schedules
 from tests.durability.probes import delay, serve_after
 from tests.rest.helpers import database
+from tests.support.temporal import Temporal
 from tests.support.waiting import eventually
 
 AHEAD_WHILE_THE_FILE_EXISTS = """
@@ -78,3 +79,15 @@ def test_a_start_corrects_what_was_stored_a_day_ahead_and_repeats_no_time_for_a_
 
     eventually(lambda: next_run(hourly) == right)
     assert next_run(daily) == right + timedelta(days=1)
+
+
+def test_a_delay_ends_although_its_timer_in_temporal_stands_still(start_server):
+    server = start_server()
+    run = server.admin.new_project().run({"pause": delay(3600)})
+    run.reaches("pause", "waiting")
+    eventually(lambda: Temporal(server).events(run, "timer_started"))
+    assert server.stop() == 0
+    with database(server) as connection:
+        connection.execute(executions.update().values(resume_at=datetime.now(UTC) - timedelta(minutes=5)))
+    server.start()
+    assert run.ends(timeout=30)["status"] == "success"

@@ -144,6 +144,13 @@ it.Client.start_workflow = functools.partialmethod(start, execution_timeout=date
     assert (task.launches, task.lines("signals")) == (1, ["TERM"])
 
 
+def test_a_run_that_its_workflow_has_finished_is_lost_if_an_older_database_has_it_open(server, project, temporal):
+    run = project.run({"work": project.task_node("false")})
+    assert (run.ends()["status"], temporal.closes(run)) == ("failed", "FAILED")
+    in_store(server, lambda tx: runs.update(tx, run.id, status="running", end=None, error=None))
+    assert run.ends(timeout=30)["error"]["reason"] == "lost"
+
+
 def test_a_race_keeps_its_winner_and_the_losers_clean_up(project, work, restart, temporal):
     (first, won), (slow, lost), (tidy, tidied) = work("first"), work("slow"), work("tidy")
     never, unreached = work("never", gated=False)

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 from tests.durability.histories.scenarios import every_kind
-from tests.durability.probes import APPROVAL
+from tests.durability.probes import APPROVAL, delay
 from tests.rest.helpers import new_user
 from tests.support.bots import Bot, pending_approvals, refusals, signal
 from tests.support.client import chain
@@ -68,6 +68,23 @@ def started_with_topology(server, project):
     return run
 
 
+def restarted_in_a_clean_up(server, project):
+    """The workflow that replaces one that was reset after a Stop. Its clean-up lasts longer than one tick."""
+    temporal = Temporal(server)
+    nodes = {"first": delay(1), "try": {"kind": "try"}, "gate": APPROVAL, "tidy": delay(15)}
+    run = project.run(
+        nodes, [("first", "try"), ("try", "gate", {"branch": "body"}), ("try", "tidy", {"branch": "finally"})]
+    )
+    run.reaches("gate", "waiting")
+    run.stop()
+    run.reaches("tidy", "waiting")
+    temporal.cli("reset", run, "--type", "FirstWorkflowTask", "--reason", "a recording")
+    assert run.ends()["status"] == "stopped"
+    assert temporal.events(run, "workflow_execution_started")[0].memo.fields
+    return run
+
+
 WITH_SERVICES = {
-    each.__name__: each for each in (apply_plan_of, quorum_and_bots, alarm, alarm_cancelled, started_with_topology)
+    each.__name__: each
+    for each in (apply_plan_of, quorum_and_bots, alarm, alarm_cancelled, started_with_topology, restarted_in_a_clean_up)
 }
