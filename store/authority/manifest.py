@@ -24,6 +24,7 @@ from temporal_workflows.graph.stored import Graph
 from temporal_workflows.wire import json_object
 
 _SHORT_HASH = 12
+_ROLES_FLOAT = "Ansible roles without an exact version are fixed only by their first task"
 
 
 class Head(NamedTuple):
@@ -120,6 +121,7 @@ class ManifestRepository(ManifestEntry):
 
 class ManifestTemplate(ManifestEntry):
     app: str
+    may_float: bool = Field(description="It may install Ansible roles or collections, which only its task can fix.")
 
 
 class ManifestGroup(ManifestEntry):
@@ -140,12 +142,13 @@ class Manifest(BaseModel):
     keys: list[ManifestEntry]
     requirements: dict[str, str] = Field(description="The versions of roles and collections that its tasks have fixed.")
 
-    @computed_field(description="The revisions and commits, as lines of text. What is not fixed comes first.")  # type: ignore[prop-decorator]
+    @computed_field(description="The revisions and commits, as lines of text. A folder comes first.")  # type: ignore[prop-decorator]
     @property
     def summary(self) -> list[str]:
         repositories = sorted(self.repositories, key=lambda repository: not repository.in_place)
         revisions = (f"{workflow.name} at revision {workflow.revision}" for workflow in self.workflows)
-        return list(dict.fromkeys([*(repository.line for repository in repositories), *revisions]))
+        roles = [_ROLES_FLOAT] if any(template.may_float for template in self.templates) else []
+        return list(dict.fromkeys([*(repository.line for repository in repositories), *roles, *revisions]))
 
 
 def manifest_of(tx: Tx, run: Row) -> Manifest:
@@ -168,7 +171,7 @@ def manifest_of(tx: Tx, run: Row) -> Manifest:
         ],
         repositories=[_repository(snapshot, *branch, known.get(branch)) for branch in branches],
         templates=[
-            ManifestTemplate(id=id_, name=template.name, app=template.app)
+            ManifestTemplate(id=id_, name=template.name, app=template.app, may_float=template.uses_galaxy)
             for id_, template in snapshot.of_kind(Template.kind).items()
         ],
         inventories=entries(Inventory.kind),

@@ -174,6 +174,11 @@ class Template(Resource):
         return self.app in _SCRIPT_APPS
 
     @property
+    def uses_galaxy(self) -> bool:
+        """Whether its tasks install the requirements files that its repository may have."""
+        return self.app == "ansible" and bool(self.repository_id) and not self.task_params.skip_galaxy_install
+
+    @property
     def grace_seconds(self) -> int:
         default = 600 if self.is_terraform or self.app == "pulumi" else 15
         return default if self.stop_grace_seconds is None else self.stop_grace_seconds

@@ -91,6 +91,15 @@ def test_a_folder_is_marked_as_not_fixed(project, repository):
     run.stop()
 
 
+def test_roles_that_may_float_are_marked(project, repository):
+    inventory = project.post("/inventory", {"name": "hosts", "inventory": "localhost"})["id"]
+    for skips in (False, True):
+        fields = {"app": "ansible", "inventory_id": inventory, "task_params": {"skip_galaxy_install": skips}}
+        run = start(project, gate(), Step("play", {"template_id": script_template(project, repository.url, **fields)}))
+        assert any("Ansible roles" in line for line in run.get("/manifest")["summary"]) != skips
+        run.stop()
+
+
 def test_a_secret_added_while_it_waits_is_not_delivered_and_a_changed_value_is(project):
     fields = {"name": "site", "env": json.dumps({"TARGET": "staging"}), "secrets": [secret("TOKEN", "old-token")]}
     group = project.post("/environment", fields)

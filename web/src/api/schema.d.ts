@@ -3452,7 +3452,7 @@ export interface components {
             };
             /**
              * Summary
-             * @description The revisions and commits, as lines of text. What is not fixed comes first.
+             * @description The revisions and commits, as lines of text. A folder comes first.
              */
             readonly summary: string[];
         };
@@ -3515,6 +3515,11 @@ export interface components {
             name: string;
             /** App */
             app: string;
+            /**
+             * May Float
+             * @description It may install Ansible roles or collections, which only its task can fix.
+             */
+            may_float: boolean;
         };
         /** ManifestWorkflow */
         ManifestWorkflow: {

@@ -72,6 +72,7 @@ export function ManifestFacts({ manifest }: { manifest: Manifest }) {
           rows={[
             ...repositories,
             ...manifest.workflows.map(({ name, revision }): Fact => [name, `Revision ${revision}`]),
+            ...Object.entries(manifest.requirements),
             ["Templates", names(manifest.templates)],
             ["Inventories", names(manifest.inventories)],
             ["Keys", names(manifest.keys)],
@@ -105,6 +106,9 @@ export function ManifestSummary({ manifest }: { manifest: Manifest }) {
           <b>{repository.name}</b> <Commit repository={repository} digits={SHORT_HASH} />
         </Text>
       ))}
+      {manifest.templates.some(({ may_float }) => may_float) && (
+        <Text size="xs">Ansible roles without an exact version are fixed only by their first task.</Text>
+      )}
       <VariableChips label="Variables" entries={variables} atMost={VARIABLES_ON_A_CARD} />
       {secrets.length > 0 && (
         <Text size="xs" lineClamp={2}>
