@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from typing_extensions import TypedDict
 
-from temporal_workflows.limits import MB
+from temporal_workflows.limits import KB, MB
 
 LONGEST_LINE = MB
+# It is sent again each time that it grows.
+_LONGEST_UNFINISHED = 8 * KB
 
 
 class Part(NamedTuple):
@@ -38,6 +40,11 @@ class LineCutter:
     def position(self) -> int:
         """Of the next byte that it needs."""
         return self._start + len(self._held)
+
+    @property
+    def unfinished(self) -> str:
+        """The end of the line that has no newline yet."""
+        return self._held[-_LONGEST_UNFINISHED:].decode(errors="ignore") if self._start >= self._after else ""
 
     def feed(self, parts: list[Part]) -> list[OutputLine]:
         return [line for part in parts for line in self._cut(part) if line["id"] > self._after]

@@ -53,8 +53,8 @@ async def plain_text(db: Database, task: Row) -> AsyncIterator[bytes]:
         yield text.feed(b"", final=True)
 
 
-async def live_tail(caller: Caller, task_id: int, after: int) -> AsyncIterator[ServerSentEvent]:
-    cutter = LineCutter(task_id, after)
+async def live_tail(caller: Caller, task_id: int, after: int, *, unfinished: bool) -> AsyncIterator[ServerSentEvent]:
+    cutter, told_up_to = LineCutter(task_id, after), 0
     async with aclosing(wakings(caller, changes.log_grew(task_id))) as wakes:
         async for _ in wakes:
             if (task := await caller.db.read(rows.by_id, task_id)) is None:
@@ -66,6 +66,9 @@ async def live_tail(caller: Caller, task_id: int, after: int) -> AsyncIterator[S
             if task.end:
                 yield ServerSentEvent(event="end", data={"status": task.status})
                 return
+            if unfinished and cutter.position > told_up_to and cutter.unfinished:
+                told_up_to = cutter.position
+                yield ServerSentEvent(event="unfinished", data={"output": cutter.unfinished})
             await rest(caller.site, _TAIL_REST)
 
 

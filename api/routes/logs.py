@@ -40,8 +40,9 @@ async def stream_output(
     caller: Member,
     task: FoundTask,
     after: After = 0,
+    unfinished: Annotated[bool, Query(description="Also send the line that has no newline yet.")] = False,
     resume: Annotated[int, Header(alias="Last-Event-ID", ge=0, le=LARGEST_ID)] = 0,
 ) -> AsyncIterator[ServerSentEvent]:
     """`lines` events, each with an array of lines, and `end` when the task has ended."""
-    async for event in reading.live_tail(caller, task.id, resume or after):
+    async for event in reading.live_tail(caller, task.id, resume or after, unfinished=unfinished):
         yield event

@@ -14,7 +14,7 @@ from api.parameters import IdempotencyKey, Paged, PathId
 from api.routes.tasks import Stopping
 from api.run_events import NodeEvents
 from api.run_stream import EventStream, event_stream
-from api.views import run_details
+from api.views import inbox, run_details
 from api.views import runs as views
 from api.views.ballots import Ballot, Ballots
 from store.authority.manifest import Manifest, manifest_of
@@ -32,6 +32,7 @@ Wait = Annotated[
     Query(ge=0, le=_LONGEST_WAIT, allow_inf_nan=False, description="Seconds to wait for the run's end."),
 ]
 Brief = Annotated[bool, Query(description="Only how each node stands: no results, executions, tasks or approvals.")]
+IsWaiting = Annotated[bool | None, Query(alias="waiting", description="Whether the run has `waits_for`.")]
 
 
 class Start(Wire):
@@ -70,11 +71,15 @@ async def start_run(
 
 @router.get("/runs", response_model=list[views.Run])
 async def list_runs(
-    caller: Member, workflow_id: PathId, page: Paged, status: views.RunStatus | None = None
+    caller: Member,
+    workflow_id: PathId,
+    page: Paged,
+    status: views.RunStatus | None = None,
+    is_waiting: IsWaiting = None,
 ) -> Response:
     def newest(tx: Tx) -> list[views.Run]:
         revisions.head(tx, caller.project_id, workflow_id)
-        found = runs.newest(tx, workflow_id, page.limit, page.before, status)
+        found = runs.newest(tx, workflow_id, page.limit, page.before, status, is_waiting)
         return [views.run(caller.site, run) for run in found]
 
     return await show(caller, newest)
@@ -134,6 +139,12 @@ async def list_approvals(caller: Member, run: FoundRun) -> Response:
         return [shown.of(run.project_id, row) for row in approvals.of_run(tx, run.id)]
 
     return await show(caller, ballots)
+
+
+@router.get("/runs/{run_id}/subflows/waiting", response_model=inbox.Waiting)
+async def list_waiting_in_subflows(caller: Member, run: FoundRun) -> Response:
+    """The open approvals of the run's subflows, and their plans that wait for a confirmation, at any depth."""
+    return await show(caller, inbox.in_subflows, caller, run.id)
 
 
 @router.get("/runs/{run_id}/manifest", response_model=Manifest)

@@ -15,6 +15,7 @@ class Ballot(runs.Approval):
 
     awaited: list[str] | None = Field(default=None, description="The users who may decide, and have not.")
     barred: str | None = Field(default=None, description="Why the caller may not decide.")
+    may_reject: bool | None = Field(default=None, description="True also for a caller who has already approved.")
     shortfall: str | None = Field(default=None, description="Why the quorum cannot be met as things stand.")
 
 
@@ -29,4 +30,5 @@ class Ballots:
             electorate = Electorate(Rules.of(row), self._who_may_run(project_id), row.decisions)
             ballot.awaited, ballot.shortfall = electorate.awaited, electorate.shortfall
             ballot.barred = electorate.bar(self._user_id)
+            ballot.may_reject = not electorate.exclusion(self._user_id)
         return ballot

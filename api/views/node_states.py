@@ -19,6 +19,7 @@ NodeStatus = Literal["pending", "running", "waiting", "success", "failed", "skip
 ApprovalStatus = Annotated[
     Literal["pending", "approved", "rejected"] | None, Field(description="Absent until its approval has opened.")
 ]
+Stopping = Annotated[bool | None, Field(description="It was cut off, and its task or subflow has not ended yet.")]
 KeptFrom = Annotated[int | None, Field(description="A rerun kept it, and this is the run in which it happened.")]
 
 _NEVER_RUNS = Standing("skipped", "A node of this kind never runs.")
@@ -42,6 +43,7 @@ class NodeState(Shown):
     task_id: int | None = None
     task_status: TaskStatus | None = None
     approval_status: ApprovalStatus = None
+    stopping: Stopping = None
     kept_from_run_id: KeptFrom = None
 
 
@@ -54,6 +56,8 @@ class ExecutionState(Shown):
     status: NodeStatus
     reason: Reason | None = None
     error: str | None = None
+    why: str | None = Field(default=None, description="What it waits for.")
+    stopping: Stopping = None
     start: datetime
     end: datetime | None = None
     task_id: int | None = None
@@ -65,7 +69,7 @@ def shown_fields(attempt: Attempt, standing: Standing | None = None) -> dict[str
     status, why, _ = standing or (attempt.status, None if attempt.end else attempt.why, None)
     if attempt.task_id and attempt.status in UNFINISHED:
         status, why = _BY_TASK.get(attempt.task_status, ("running", None))
-    return vars(attempt) | {"status": status, "why": attempt.holdup or why}
+    return vars(attempt) | {"status": status, "why": attempt.holdup or why, "stopping": attempt.stopping or None}
 
 
 def node_standings(graph: Graph, run: Row, attempts: Collection[Attempt]) -> dict[int, Standing]:

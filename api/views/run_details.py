@@ -18,13 +18,14 @@ from api.views.node_states import (
     ExecutionState,
     KeptFrom,
     NodeStatus,
+    Stopping,
     node_standings,
     node_state,
     shown_fields,
 )
 from store.authority.manifest import Manifest, manifest_of
 from store.resources import revisions
-from store.runs import approvals, attempts, runs
+from store.runs import approvals, attempts, listing, runs
 from store.runs.attempts import Attempt
 from store.tasks import rows
 from store.transaction import Row, Tx
@@ -63,6 +64,7 @@ class RunNode(Shown):
     result: _Value = None
     kept_from_run_id: KeptFrom = None
     approval_status: ApprovalStatus = None
+    stopping: Stopping = None
     task: tasks.Task | None = None
     approval: run_views.Approval | None = None
     delay: Delay | None = None
@@ -75,6 +77,8 @@ class RunDetails(Shown):
     revision_id: int
     revision: int
     manifest: Manifest | None = Field(default=None, description="All that it will use. Not with `brief`.")
+    parent: run_views.RunName | None = Field(default=None, description="The run that it is a subflow of.")
+    rerun_ids: list[int] | None = None
     nodes: list[RunNode]
     edges: list[Edge]
 
@@ -87,6 +91,8 @@ class RunRows:
     graph: Graph
     revision: int
     manifest: Manifest | None
+    parent: run_views.RunName | None
+    rerun_ids: Sequence[int]
     is_brief: bool
     attempts: Sequence[Attempt]
     standings: dict[int, Standing]
@@ -105,6 +111,8 @@ def read(tx: Tx, project_id: int, workflow_id: int, run_id: int, *, brief: bool)
         graph,
         revisions.number_of(tx, run.revision_id),
         None if brief else manifest_of(tx, run),
+        run_views.parent_name(tx, run),
+        listing.rerun_ids(tx, run_id) if run.end else (),
         brief,
         found,
         standings,
@@ -124,6 +132,8 @@ def build(site: Site, found: RunRows) -> RunDetails:
         revision_id=run.revision_id,
         revision=found.revision,
         manifest=found.manifest,
+        parent=found.parent,
+        rerun_ids=list(found.rerun_ids) or None,
         nodes=[_node(found, node, by_node[node.id]) for node in workflows.owned(workflow.nodes, run.workflow_id)],
         edges=workflows.owned(workflow.edges, run.workflow_id),
     )
@@ -133,7 +143,9 @@ def _node(found: RunRows, node: Node, own: Sequence[Attempt]) -> RunNode:
     state = node_state(node, standing := found.standings[node.id])
     entry = RunNode.model_validate(vars(state) | {"node": node})
     shown: Any = standing.shown
-    if shown and not found.is_brief:
+    if found.is_brief:
+        entry.approval_status = None
+    elif shown:
         entry.result = shown.result
         entry.executions = [_execution(node, attempt) for attempt in own]
         if task := found.tasks.get(shown.task_id):

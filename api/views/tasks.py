@@ -7,6 +7,10 @@ from typing import Any
 from pydantic import Field
 
 from api.views.base import Shown
+from api.views.runs import StopRecord
+from store.resources.catalog import load_snapshot
+from store.resources.sources import Inventory
+from store.resources.templates import Template
 from store.runners.holdups import Holdups
 from store.runs import listing
 from store.tasks import rows
@@ -32,6 +36,8 @@ class Task(Shown):
     end: datetime | None = None
     user_id: int | None = None
     user_name: str | None = None
+    started_by: str | None = Field(default=None, description="A username, or its run's trigger, as it was then.")
+    stops: list[StopRecord] | None = Field(default=None, description="The first Stop, and a forced one after it.")
     schedule_id: int | None = None
     integration_id: int | None = None
     trigger_name: str | None = Field(default=None, description="Of that schedule or webhook, as it was then.")
@@ -48,6 +54,7 @@ class Task(Shown):
     playbook: str | None = None
     git_branch: str | None = None
     inventory_id: int | None = None
+    inventory_name: str | None = Field(default=None, description="Of the one that it uses. Not in lists.")
     message: str | None = None
     params: dict[str, Any] | None = None
     artifacts: str | None = Field(default=None, description='{"values": ..., "skipped": ...} in a string.')
@@ -79,7 +86,11 @@ def task(row: Row, why: str | None = None, build: Task | None = None, workflow_i
 
 
 def explained(tx: Tx, row: Row) -> Task:
-    return task(row, Holdups(tx).of(row))
+    shown, snapshot = task(row, Holdups(tx).of(row)), load_snapshot(tx, row.snapshot)
+    inventory_id = shown.inventory_id or snapshot.find(Template.kind, row.template_id).inventory_id
+    if inventory := snapshot.find(Inventory.kind, inventory_id):
+        shown.inventory_name = inventory.name
+    return shown
 
 
 def listed(tx: Tx, found: Sequence[Row]) -> list[Task]:

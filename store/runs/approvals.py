@@ -13,7 +13,7 @@ from store.people.events import Actor, record
 from store.people.roles import who_may_run
 from store.resources.approvers import Policy
 from store.resources.revisions import graph_of
-from store.runs import executions, runs
+from store.runs import executions, waits
 from store.runs.electorate import ALREADY_APPROVED, Electorate, Rules
 from store.tables import approvals
 from store.tables import executions as execution_table
@@ -35,7 +35,6 @@ _AT_PATH = _ALL.where(
 ).order_by(execution_table.c.attempt)
 _OF_NODE = _OF_RUN.where(execution_table.c.node_id == bindparam("node_id"))
 _OPEN_AT_NODE = _OF_NODE.where(_PENDING).limit(20)
-_ANY_PENDING = select(approvals.c.id).where(approvals.c.run_id == bindparam("run_id"), _PENDING).limit(1)
 _NONCE = select(approvals.c.nonce).where(approvals.c.execution_id == bindparam("id"))
 _UPDATE = approvals.update().where(approvals.c.id == bindparam("approval_id"))
 
@@ -84,7 +83,7 @@ def open_approval(
     approval_id = tx.insert(
         approvals, run_id=run.id, execution_id=execution_id, message=message, rules=asdict(rules), **opened
     )
-    _show_on_run(tx, run.id)
+    waits.update(tx, run.id)
     if channel:
         messages.approval_opened(tx, run, channel, approval_id)
     return None
@@ -110,7 +109,7 @@ def decide(tx: Tx, actor: Actor, run: Row, approval: Row, verdict: Verdict, comm
     if verdict == "rejected" or len(decisions) == quorum:
         tx.run(_UPDATE, approval_id=approval.id, status=verdict, resolved=tx.now, resolved_by=actor.user_id)
         executions.deliver(tx, approval.execution_id, decisions, user_id=actor.user_id)
-        _show_on_run(tx, run.id)
+        waits.update(tx, run.id)
     else:
         electorate.approved_by.add(actor.user_id)
         executions.update(tx, approval.execution_id, why=electorate.why)
@@ -133,7 +132,7 @@ def reject_pending(tx: Tx, run_id: int, execution_ids: Sequence[int]) -> None:
     """For a timeout or a stop, which no user decides."""
     statement = approvals.update().where(approvals.c.execution_id.in_(execution_ids), _PENDING)
     if rejected := tx.scalars(statement.values(status="rejected", resolved=tx.now).returning(approvals.c.id)):
-        messages.approvals_changed(tx, _show_on_run(tx, run_id), rejected)
+        messages.approvals_changed(tx, waits.update(tx, run_id), rejected)
 
 
 def at_node(tx: Tx, run: Row, node_id: int, path: str | None) -> Row:
@@ -160,11 +159,3 @@ def _at_node(tx: Tx, run_id: int, node_id: int, path: str | None) -> Sequence[Ro
     return (
         tx.all(_OPEN_AT_NODE, run_id=run_id, node_id=node_id) or tx.all(_OF_NODE, run_id=run_id, node_id=node_id)[-1:]
     )
-
-
-def _show_on_run(tx: Tx, run_id: int) -> Row:
-    """Returns the run."""
-    run = runs.by_id(tx, run_id)
-    if run and run.status in runs.ACTIVE:
-        runs.update(tx, run_id, status="approval" if tx.scalar(_ANY_PENDING, run_id=run_id) else "running")
-    return run

@@ -7,12 +7,12 @@ from sqlalchemy import bindparam, select
 
 from store.runners.holdups import Holdups
 from store.runs.executions import ORIGIN, SUBFLOW, UNFINISHED
-from store.tables import approvals, executions, tasks
+from store.tables import approvals, executions, runs, tasks
 from store.transaction import Row, Tx
 from temporal_workflows.graph.paths import caller_of
 
 Attempt = SimpleNamespace
-"""The columns of `_LIGHT`, and `holdup`: why its task does not get on."""
+"""The columns of `_LIGHT`, `holdup`: why its task does not get on, and `stopping`: whether its work outlives it."""
 
 _LIGHT = (
     select(
@@ -23,6 +23,7 @@ _LIGHT = (
         tasks.c.log_size,
         *(column.label(f"approval_{column.name}") for column in approvals.c["id", "status"]),
         SUBFLOW.label("child_run_id"),
+        select(runs.c.end).where(runs.c.parent_execution_id == ORIGIN).scalar_subquery().label("child_end"),
     )
     .outerjoin(tasks, tasks.c.execution_id == ORIGIN)
     .outerjoin(approvals, approvals.c.execution_id == executions.c.id)
@@ -57,8 +58,7 @@ class Attempts:
         later = tx.all(_LATER, run_id=self._run_id, after=self._last_id)
         found = _described(tx, [*known, *later])
         news = [attempt for attempt in found if attempt != self._open.get(attempt.id)]
-        # A task that was stopped outlives its execution.
-        self._open = {attempt.id: attempt for attempt in found if not attempt.end or _has_live_task(attempt)}
+        self._open = {attempt.id: attempt for attempt in found if not attempt.end or attempt.stopping}
         self._last_id = later[-1].id if later else self._last_id
         return news
 
@@ -75,6 +75,8 @@ def _described(tx: Tx, rows: Sequence[Row]) -> list[Attempt]:
     waits = {caller_of(call.path): call.why for call in reversed(found) if call.is_call and call.status == "waiting"}
     for attempt in found:
         attempt.holdup = holdups.get(attempt.task_id)
+        is_alive = _has_live_task(attempt) or (attempt.child_run_id and not attempt.child_end)
+        attempt.stopping = bool(attempt.end and is_alive)
         if attempt.status == "running":
             attempt.why = waits.get(attempt.path)
             attempt.status = "waiting" if attempt.why else "running"

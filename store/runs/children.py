@@ -42,11 +42,24 @@ def start(tx: Tx, parent: Row, execution_id: int, workflow_id: int, inputs: Mapp
     return child_id
 
 
+def parent_of(tx: Tx, run: Row) -> Row | None:
+    caller = run.parent_execution_id and executions.by_id(tx, run.parent_execution_id)
+    return runs.by_id(tx, caller.run_id) if caller else None
+
+
 def outermost(tx: Tx, run: Row) -> Row:
     """The run itself, unless it is a subflow."""
-    while parent := run.parent_execution_id and executions.by_id(tx, run.parent_execution_id):
-        run = runs.by_id(tx, parent.run_id)
+    while parent := parent_of(tx, run):
+        run = parent
     return run
+
+
+def started_by(tx: Tx, run: Row) -> str | None:
+    """The username, or else the schedule or webhook, that started it or the run around it."""
+    if run.username:
+        return str(run.username)
+    run = outermost(tx, run)
+    return f"{run.trigger} “{run.trigger_name}”" if run.trigger_name else None
 
 
 def starters(tx: Tx, run: Row) -> list[int]:

@@ -1,6 +1,6 @@
 """Reads a run for showing it, without its large columns."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from sqlalchemy import bindparam, select
@@ -12,7 +12,7 @@ from store.transaction import Row, Tx
 
 _STATE = select(
     *runs.c["id", "project_id", "workflow_id", "revision_id", "revision_digest"],
-    *runs.c["status", "stalled", "stopped_by", "start", "end", "error"],
+    *runs.c["status", "waits_for", "stalled", "stopped_by", "stops", "start", "end", "error"],
 ).where(runs.c.id == bindparam("id"))
 _ARTIFACTS = (
     select(tasks.c.artifacts)
@@ -30,6 +30,10 @@ def workflow_ids(tx: Tx, run_ids: Collection[int]) -> dict[int, int]:
     """The workflow of each run."""
     found = tx.all(select(runs.c.id, runs.c.workflow_id).where(runs.c.id.in_(run_ids))) if run_ids else ()
     return {run.id: run.workflow_id for run in found}
+
+
+def rerun_ids(tx: Tx, run_id: int) -> Sequence[int]:
+    return tx.scalars(select(runs.c.id).where(runs.c.rerun_of_run_id == run_id).order_by(runs.c.id))
 
 
 def outputs(tx: Tx, run_id: int) -> dict[str, Any]:

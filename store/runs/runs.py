@@ -60,10 +60,21 @@ def run_of(found: Row | None, project_id: int, workflow_id: int, run_id: int) ->
     raise NotFound(f"The workflow with the id {workflow_id} has no run with the id {run_id}.")
 
 
-def newest(tx: Tx, workflow_id: int, limit: int, before: int | None = None, status: str | None = None) -> Sequence[Row]:
+def newest(
+    tx: Tx,
+    workflow_id: int,
+    limit: int,
+    before: int | None = None,
+    status: str | None = None,
+    waiting: bool | None = None,
+) -> Sequence[Row]:
     statement = RUNS.where(runs.c.workflow_id == workflow_id).order_by(runs.c.id.desc()).limit(limit)
     if before:
         statement = statement.where(runs.c.id < before)
+    if waiting:
+        statement = statement.where(runs.c.end.is_(None), runs.c.waits_for.is_not(None))
+    elif waiting is False:
+        statement = statement.where(runs.c.waits_for.is_(None))
     return tx.all(statement.where(runs.c.status == status) if status else statement)
 
 

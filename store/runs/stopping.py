@@ -22,6 +22,8 @@ from temporal_workflows.nodes.contract import Failed, Failure
 def stop_run(tx: Tx, actor: Actor, run: Row, *, force: bool) -> None:
     if run.abandoned and run.end is None:
         # Only its tasks are left, and force can still cut their grace short.
+        if force:
+            runs.update(tx, run.id, stops=endings.with_stop(run.stops, actor.username, force=True))
         abandon(tx, run.id, force=force)
         return
     if run.status not in (*runs.ACTIVE, "stopped"):
@@ -30,6 +32,7 @@ def stop_run(tx: Tx, actor: Actor, run: Row, *, force: bool) -> None:
         return
     if run.status != "stopped":
         runs.update(tx, run.id, status="stopped", stopped_by=actor.user_id)
+    runs.update(tx, run.id, stops=endings.with_stop(run.stops, actor.username, force=force))
     if force:
         _note_cleanup_under_way(tx, run)
         abandon(tx, run.id, force=True)

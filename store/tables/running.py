@@ -35,6 +35,7 @@ class Run(Numbered, table=True):
     stalled: str | None
     workflow_faults: int | None = Field(description="How often its workflow was replaced because it went wrong.")
     last_wake: str | None = Field(description="The request id of the last wake-up that its workflow should have.")
+    waits_for: str | None = Field(description="What a person must give it, or one of its subflows.")
     claimed_locks: bool | None = Field(description="Spares every other run a look at the locks when it ends.")
     rerun_of_run_id: int | None = Field(index=True)
     rerun_mode: str | None
@@ -49,6 +50,7 @@ class Run(Numbered, table=True):
     stopped_by: int | None = outlives("account")
     start: datetime
     end: datetime | None
+    stops: Any = json_column()
     error: Any = json_column()
     environment: Any = json_column()
     output: Any = json_column()

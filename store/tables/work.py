@@ -28,6 +28,7 @@ class Task(Numbered, table=True):
     execution_id: int | None = outlives("execution", unique=True)
     node_id: int | None = Field(sa_type=BigInteger)
     user_id: int | None = Field(description="No foreign key: a run goes on after its user is deleted.")
+    started_by: str | None = Field(description="A username or a trigger, as it was then.")
     build_task_id: int | None
     schedule_id: int | None
     integration_id: int | None
@@ -54,6 +55,7 @@ class Task(Numbered, table=True):
     log_size: int = Field(sa_type=BigInteger)
     log_shipped: int = Field(sa_type=BigInteger, description="Bytes of the runner's file that are stored.")
     commit_message: str | None
+    stops: Any = json_column()
     label: Any = json_column()
     spec: Any = json_column()
     artifacts: Any = json_column()

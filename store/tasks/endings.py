@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from store import changes, milestones, secrets
 from store.people.events import Actor, record
-from store.runs import executions, outbox, runs
+from store.runs import executions, outbox, runs, waits
 from store.runs.ending import end_if_abandoned
 from store.tables import tasks
 from store.tasks import logs, rows
@@ -41,10 +41,10 @@ def finish(tx: Tx, task_id: int, ending: Ending, log_offset: int = 0, log: bytes
         ending = Ending("failed", f"The task was stopped.{ending.caveat}", ending.exit_code)
     status = "stopped" if task.stop else "error" if ending.reason else "success"
     milestones.task_ended(tx, task, status, ending.reason)
-    rows.update(
+    _move(
         tx,
         task,
-        status=status,
+        status,
         start=task.start or tx.now,
         end=tx.now,
         reason=ending.reason,
@@ -61,6 +61,12 @@ def finish(tx: Tx, task_id: int, ending: Ending, log_offset: int = 0, log: bytes
         end_if_abandoned(tx, task.run_id)
     _make_room(tx)
     return None if ending.reason else task
+
+
+def _move(tx: Tx, task: Row, status: str, **values: Any) -> None:
+    rows.update(tx, task, status=status, **values)
+    if task.run_id and "waiting_confirmation" in (task.status, status):
+        waits.update(tx, task.run_id)
 
 
 def _make_room(tx: Tx) -> None:
@@ -81,14 +87,22 @@ def _end_node(tx: Tx, task: Row, ending: Ending) -> None:
         outbox.send(tx, execution.run_id, "wake", execution.path)
 
 
-def request_stop(tx: Tx, task: Row, *, force: bool) -> None:
+def request_stop(tx: Tx, task: Row, *, force: bool, username: str | None = None) -> None:
     """A task that no runner has claimed ends here. Any other ends once its runner knows it to be dead."""
     if task.end is not None:
         return
-    rows.update(tx, task, status="stopping", stop="force" if force or task.stop == "force" else "graceful")
+    how = "force" if force or task.stop == "force" else "graceful"
+    _move(tx, task, "stopping", stop=how, stops=with_stop(task.stops, username, force=force))
     if task.runner is None:
         finish(tx, task.id, Ending())
     tx.announce(changes.QUEUE, changes.RUNNERS)
+
+
+def with_stop(stops: list[dict[str, Any]] | None, username: str | None, *, force: bool) -> list[dict[str, Any]]:
+    """The record of who stopped a task or a run: the first Stop, and a forced one after it."""
+    if stops and (stops[-1]["force"] or not force):
+        return stops
+    return [*(stops or []), {"user": username, "force": force}]
 
 
 def stop_unheard(tx: Tx, task_id: int, cause: str) -> None:
@@ -98,7 +112,7 @@ def stop_unheard(tx: Tx, task_id: int, cause: str) -> None:
 
 def stop(tx: Tx, actor: Actor, task: Row, *, force: bool) -> None:
     if task.end is None:
-        request_stop(tx, task, force=force)
+        request_stop(tx, task, force=force, username=actor.username)
         _audit(tx, actor, task, "stopped by force" if force else "stopped")
 
 
@@ -113,7 +127,7 @@ def pause(tx: Tx, task_id: int, log_offset: int, log: bytes) -> None:
     if (task := rows.brief(tx, task_id)) and task.end is None:
         # A repeat may arrive after the answer.
         status = "waiting_confirmation" if task.status == "running" and task.confirmed is None else task.status
-        rows.update(tx, task, status=status, **logs.extend(tx, task, log_offset, log))
+        _move(tx, task, status, **logs.extend(tx, task, log_offset, log))
         tx.announce(changes.QUEUE, changes.RUNNERS)
 
 
@@ -122,7 +136,7 @@ def answer(tx: Tx, actor: Actor, task: Row, *, confirmed: bool) -> None:
         raise Invalid(f'The task is not waiting for a confirmation: its status is "{task.status}".')
     status = "confirmed" if confirmed else "rejected"
     notice = f"The plan was {status} by {actor.username}."
-    rows.update(tx, task, status=status, confirmed=confirmed, **logs.extend(tx, task, notice=notice))
+    _move(tx, task, status, confirmed=confirmed, **logs.extend(tx, task, notice=notice))
     _audit(tx, actor, task, status)
     tx.announce(changes.QUEUE, changes.RUNNERS)
 

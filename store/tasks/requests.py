@@ -108,7 +108,7 @@ def start(
         _build_to_deploy(tx, actor.project_id, template, request.build_task_id),
         secrets=secrets,
     )
-    task_id = enqueue(tx, new, **once)
+    task_id = enqueue(tx, new, started_by=actor.username, **once)
     record(tx, actor, "task", task_id, f"{template.name} #{task_id}", "started")
     return task_id
 

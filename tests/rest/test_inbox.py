@@ -5,6 +5,7 @@ from sqlalchemy import create_engine
 from sqlmodel import SQLModel
 
 from store.runs.inbox import open_approvals
+from tests.nodes.trees import child_of, save, start, step
 from tests.rest.helpers import APPROVAL, browser, new_user
 
 
@@ -54,8 +55,31 @@ def test_an_entry_tells_enough_to_decide(admin, project):
         "version": "2.0.0",
         "started_by": "admin",
         "environment": {"region": "eu"},
+        "manifest": run.get("/manifest"),
     }
     assert run.started["username"] == "admin"
+
+
+@pytest.mark.both_databases
+def test_a_subflows_approval_shows_on_each_run_around_it_and_changes_no_status(admin, project):
+    inner = save(project, step("gate", "approval"))
+    middle = save(project, step("call", "subflow", workflow_id=inner))
+    run = start(project, step("call", "subflow", workflow_id=middle))
+    (child := child_of(project, inner)).reaches("gate", "waiting")
+    assert [(each["status"], each["waits_for"]) for each in (run.get()["run"], child.get()["run"])] == [
+        ("running", "approval"),
+        ("approval", "approval"),
+    ]
+    runs = f"/workflows/{run.started['workflow_template_id']}/runs"
+    filters = {"waiting": True}, {"waiting": False}, {"status": "approval"}
+    assert [len(project.get(runs, **each)) for each in filters] == [1, 0, 0]
+    (entry,) = admin.get("/user/approvals", limit=1)
+    assert entry["parent"]["id"] == child.get()["parent"]["id"] == child_of(project, middle).id
+    assert run.get("/subflows/waiting") == {"approvals": [entry], "plans": []}
+
+    child.decide("gate")
+    assert "waits_for" not in run.get()["run"]
+    assert run.get("/subflows/waiting") == {"approvals": [], "plans": []}
 
 
 @pytest.mark.parametrize("roles", [None, ["owner"]])

@@ -31,7 +31,7 @@ _TABLE = {
     """,
     USERS: """
         GET /api/info /api/node-types /api/project-file/schema /api/projects /api/events /api/events/last
-        GET /api/user /api/user/approvals /api/user/chat-links /api/users /api/users/{user_id}
+        GET /api/user /api/user/approvals /api/user/plans /api/user/chat-links /api/users /api/users/{user_id}
         GET /api/runs/{run_id} /api/tasks/{task_id}
         GET POST /api/user/tokens
         POST /api/auth/logout /api/auth/oidc/{provider_id}/connect
@@ -40,7 +40,7 @@ _TABLE = {
     _from("guest"): """
         GET P P/role P/events P/events/last P/file P/locks P/runs P/users P/users/{user_id} P/bots P/bots/{bot_id}
         GET P/workflows W W/problems W/revisions W/revisions/{revision_id} W/runs
-        GET R R/approvals R/manifest R/artifacts R/events R/steps R/steps/stream
+        GET R R/approvals R/manifest R/artifacts R/events R/steps R/steps/stream R/subflows/waiting
         GET P/tasks P/tasks/last T T/output T/output/stream T/raw_output
         GET P/templates P/templates/{resource_id} P/templates/{template_id}/schedules
         GET P/templates/{template_id}/tasks P/templates/{template_id}/tasks/last

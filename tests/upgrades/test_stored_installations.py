@@ -45,6 +45,9 @@ def test_a_stored_installation_is_migrated_and_shown_whole_and_its_runs_in_fligh
         assert [*differences(shown, then["shown"], ""), *differences(events, then["events"], "events")] == []
 
         runs = {name: Run(project, started) for name, started in then["in_flight"].items()}
+        assert runs["approval"].get()["run"]["waits_for"] == "approval"
+        (stopped,) = project.get("/runs", status="stopped")
+        assert stopped["stops"] == [{"user": "admin", "force": False}]
         Run(Project(browser(server, "ana").http, project.id), runs["approval"].started).decide("wait")
         for run in runs.values():
             assert run.ends()["status"] == "success"

@@ -7,7 +7,7 @@ from activities.nodes.task import plans
 from activities.nodes.task.config import Config
 from store.resources.catalog import load_snapshot
 from store.resources.templates import Template
-from store.runs import lineage
+from store.runs import children, lineage
 from store.tasks import endings
 from store.tasks.creation import NewTask, TaskSpec, enqueue
 from store.transaction import Tx
@@ -51,7 +51,9 @@ def queue_for_node(tx: Tx, ctx: EngineContext, config: Config) -> None:
     )
     node = ctx.graph.nodes[ctx.step.node_id]
     place = {"run_id": ctx.run.id, "execution_id": ctx.execution.id, "node_id": node.id}
-    task_id = enqueue(tx, new, timeout_seconds=node.timeout_seconds, **place)
+    task_id = enqueue(
+        tx, new, timeout_seconds=node.timeout_seconds, started_by=children.started_by(tx, ctx.run), **place
+    )
     if refusal:
         endings.finish(tx, task_id, endings.Ending("error", refusal))
 

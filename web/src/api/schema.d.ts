@@ -116,6 +116,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/project/{project_id}/workflows/{workflow_id}/runs/{run_id}/subflows/waiting": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Waiting In Subflows
+         * @description The open approvals of the run's subflows, and their plans that wait for a confirmation, at any depth.
+         */
+        get: operations["list_waiting_in_subflows_api_project__project_id__workflows__workflow_id__runs__run_id__subflows_waiting_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/project/{project_id}/workflows/{workflow_id}/runs/{run_id}/manifest": {
         parameters: {
             query?: never;
@@ -1868,6 +1888,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/user/plans": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Waiting Plans
+         * @description The tasks in `waiting_confirmation` of every project in which the caller may run tasks, newest first.
+         */
+        get: operations["list_waiting_plans_api_user_plans_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/project/{project_id}/workflows/{workflow_id}/runs/{run_id}/steps": {
         parameters: {
             query?: never;
@@ -2603,6 +2643,11 @@ export interface components {
              */
             barred?: string | null;
             /**
+             * May Reject
+             * @description True also for a caller who has already approved.
+             */
+            may_reject?: boolean | null;
+            /**
              * Shortfall
              * @description Why the quorum cannot be met as things stand.
              */
@@ -2989,6 +3034,16 @@ export interface components {
             reason?: ("failed" | "error" | "rejected" | "timeout" | "lost") | null;
             /** Error */
             error?: string | null;
+            /**
+             * Why
+             * @description What it waits for.
+             */
+            why?: string | null;
+            /**
+             * Stopping
+             * @description It was cut off, and its task or subflow has not ended yet.
+             */
+            stopping?: boolean | null;
             /**
              * Start
              * Format: date-time
@@ -3590,6 +3645,11 @@ export interface components {
              */
             status: "running" | "approval" | "success" | "failed" | "stopped";
             /**
+             * Waits For
+             * @description From a person, in the run itself or in a subflow.
+             */
+            waits_for?: ("approval" | "confirmation") | null;
+            /**
              * Start
              * Format: date-time
              */
@@ -3603,6 +3663,11 @@ export interface components {
             error?: components["schemas"]["Failure"] | null;
             /** Stopped By */
             stopped_by?: number | null;
+            /**
+             * Stops
+             * @description The first Stop, and a forced one after it.
+             */
+            stops?: components["schemas"]["StopRecord"][] | null;
             /**
              * Stalled
              * @description Why it cannot go on for now.
@@ -4294,6 +4359,11 @@ export interface components {
              */
             status: "running" | "approval" | "success" | "failed" | "stopped";
             /**
+             * Waits For
+             * @description From a person, in the run itself or in a subflow.
+             */
+            waits_for?: ("approval" | "confirmation") | null;
+            /**
              * Start
              * Format: date-time
              */
@@ -4307,6 +4377,11 @@ export interface components {
             error?: components["schemas"]["Failure"] | null;
             /** Stopped By */
             stopped_by?: number | null;
+            /**
+             * Stops
+             * @description The first Stop, and a forced one after it.
+             */
+            stops?: components["schemas"]["StopRecord"][] | null;
             /**
              * Stalled
              * @description Why it cannot go on for now.
@@ -4368,10 +4443,25 @@ export interface components {
             revision: number;
             /** @description All that it will use. Not with `brief`. */
             manifest?: components["schemas"]["Manifest"] | null;
+            /** @description The run that it is a subflow of. */
+            parent?: components["schemas"]["RunName"] | null;
+            /** Rerun Ids */
+            rerun_ids?: number[] | null;
             /** Nodes */
             nodes: components["schemas"]["RunNode"][];
             /** Edges */
             edges: components["schemas"]["Edge"][];
+        };
+        /** RunName */
+        RunName: {
+            /** Id */
+            id: number;
+            /** Workflow Template Id */
+            workflow_template_id: number;
+            /** Workflow Name */
+            workflow_name: string;
+            /** Version */
+            version?: string | null;
         };
         /** RunNode */
         RunNode: {
@@ -4402,6 +4492,11 @@ export interface components {
              * @description Absent until its approval has opened.
              */
             approval_status?: ("pending" | "approved" | "rejected") | null;
+            /**
+             * Stopping
+             * @description It was cut off, and its task or subflow has not ended yet.
+             */
+            stopping?: boolean | null;
             task?: components["schemas"]["Task"] | null;
             approval?: components["schemas"]["Approval"] | null;
             delay?: components["schemas"]["Delay"] | null;
@@ -5526,6 +5621,16 @@ export interface components {
              */
             force?: boolean;
         };
+        /** StopRecord */
+        StopRecord: {
+            /**
+             * User
+             * @description A username, as it was then.
+             */
+            user?: string | null;
+            /** Force */
+            force: boolean;
+        };
         /** SurveyInput */
         SurveyInput: {
             /** Var */
@@ -5615,6 +5720,16 @@ export interface components {
             user_id?: number | null;
             /** User Name */
             user_name?: string | null;
+            /**
+             * Started By
+             * @description A username, or its run's trigger, as it was then.
+             */
+            started_by?: string | null;
+            /**
+             * Stops
+             * @description The first Stop, and a forced one after it.
+             */
+            stops?: components["schemas"]["StopRecord"][] | null;
             /** Schedule Id */
             schedule_id?: number | null;
             /** Integration Id */
@@ -5656,6 +5771,11 @@ export interface components {
             git_branch?: string | null;
             /** Inventory Id */
             inventory_id?: number | null;
+            /**
+             * Inventory Name
+             * @description Of the one that it uses. Not in lists.
+             */
+            inventory_name?: string | null;
             /** Message */
             message?: string | null;
             /** Params */
@@ -6183,6 +6303,13 @@ export interface components {
              */
             path?: string | null;
         };
+        /** Waiting */
+        Waiting: {
+            /** Approvals */
+            approvals: components["schemas"]["WaitingApproval"][];
+            /** Plans */
+            plans: components["schemas"]["WaitingPlan"][];
+        };
         /** WaitingApproval */
         WaitingApproval: {
             /** Id */
@@ -6228,6 +6355,11 @@ export interface components {
              */
             barred?: string | null;
             /**
+             * May Reject
+             * @description True also for a caller who has already approved.
+             */
+            may_reject?: boolean | null;
+            /**
              * Shortfall
              * @description Why the quorum cannot be met as things stand.
              */
@@ -6250,6 +6382,15 @@ export interface components {
              * @description The username of whoever started the run.
              */
             started_by?: string | null;
+            /** Schedule Id */
+            schedule_id?: number | null;
+            /**
+             * Trigger Name
+             * @description Of the schedule or webhook that started it.
+             */
+            trigger_name?: string | null;
+            /** @description The run that its run is a subflow of. */
+            parent?: components["schemas"]["RunName"] | null;
             /**
              * Environment
              * @description The run's inputs.
@@ -6263,6 +6404,127 @@ export interface components {
              * @description When it is rejected if nobody has decided.
              */
             deadline?: string | null;
+        };
+        /** WaitingPlan */
+        WaitingPlan: {
+            /** Id */
+            id: number;
+            /** Project Id */
+            project_id: number;
+            /** Template Id */
+            template_id: number;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "waiting" | "starting" | "running" | "waiting_confirmation" | "confirmed" | "rejected" | "stopping" | "success" | "error" | "stopped";
+            /**
+             * Why
+             * @description If it has no runner, or its runner is unreachable.
+             */
+            why?: string | null;
+            /** Reason */
+            reason?: ("failed" | "error" | "rejected" | "timeout" | "lost") | null;
+            /** Exit Code */
+            exit_code?: number | null;
+            /**
+             * Log Size
+             * @description In bytes.
+             */
+            log_size: number;
+            /**
+             * Created
+             * Format: date-time
+             */
+            created: string;
+            /** Start */
+            start?: string | null;
+            /** End */
+            end?: string | null;
+            /** User Id */
+            user_id?: number | null;
+            /** User Name */
+            user_name?: string | null;
+            /**
+             * Started By
+             * @description A username, or its run's trigger, as it was then.
+             */
+            started_by?: string | null;
+            /**
+             * Stops
+             * @description The first Stop, and a forced one after it.
+             */
+            stops?: components["schemas"]["StopRecord"][] | null;
+            /** Schedule Id */
+            schedule_id?: number | null;
+            /** Integration Id */
+            integration_id?: number | null;
+            /**
+             * Trigger Name
+             * @description Of that schedule or webhook, as it was then.
+             */
+            trigger_name?: string | null;
+            /** Version */
+            version?: string | null;
+            /** Commit Hash */
+            commit_hash?: string | null;
+            /** Commit Message */
+            commit_message?: string | null;
+            /**
+             * Workflow Template Id
+             * @description In lists.
+             */
+            workflow_template_id?: number | null;
+            /** Workflow Run Id */
+            workflow_run_id?: number | null;
+            /** Workflow Node Id */
+            workflow_node_id?: number | null;
+            /** Build Task Id */
+            build_task_id?: number | null;
+            /** @description In lists. */
+            build_task?: components["schemas"]["Task"] | null;
+            /**
+             * Environment
+             * @description Its variables, as a JSON object in a string.
+             */
+            environment: string;
+            /** Arguments */
+            arguments?: string | null;
+            /** Playbook */
+            playbook?: string | null;
+            /** Git Branch */
+            git_branch?: string | null;
+            /** Inventory Id */
+            inventory_id?: number | null;
+            /**
+             * Inventory Name
+             * @description Of the one that it uses. Not in lists.
+             */
+            inventory_name?: string | null;
+            /** Message */
+            message?: string | null;
+            /** Params */
+            params?: {
+                [key: string]: unknown;
+            } | null;
+            /**
+             * Artifacts
+             * @description {"values": ..., "skipped": ...} in a string.
+             */
+            artifacts?: string | null;
+            /** Tpl Alias */
+            tpl_alias: string;
+            /** Tpl Playbook */
+            tpl_playbook: string;
+            /** Tpl Type */
+            tpl_type?: string | null;
+            /** Tpl App */
+            tpl_app: string;
+            /** Project Name */
+            project_name: string;
+            run?: components["schemas"]["RunName"] | null;
+            /** @description The run that its run is a subflow of. */
+            parent?: components["schemas"]["RunName"] | null;
         };
         /** WorkflowBody */
         WorkflowBody: {
@@ -6451,6 +6713,8 @@ export interface operations {
         parameters: {
             query?: {
                 status?: ("running" | "approval" | "success" | "failed" | "stopped") | null;
+                /** @description Whether the run has `waits_for`. */
+                waiting?: boolean | null;
                 /** @description At most 1,000; 200 for /last. */
                 limit?: number;
                 /** @description Only lower ids. */
@@ -6661,6 +6925,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Ballot"][];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Refusal"];
+                };
+            };
+        };
+    };
+    list_waiting_in_subflows_api_project__project_id__workflows__workflow_id__runs__run_id__subflows_waiting_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+                workflow_id: number;
+                run_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Waiting"];
                 };
             };
             /** @description Refused */
@@ -7233,6 +7530,8 @@ export interface operations {
             query?: {
                 /** @description Only the lines after the one with this id. */
                 after?: number;
+                /** @description Also send the line that has no newline yet. */
+                unfinished?: boolean;
             };
             header?: {
                 "Last-Event-ID"?: number;
@@ -11522,6 +11821,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["WaitingApproval"][];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Refusal"];
+                };
+            };
+        };
+    };
+    list_waiting_plans_api_user_plans_get: {
+        parameters: {
+            query?: {
+                /** @description At most 1,000; 200 for /last. */
+                limit?: number;
+                /** @description Only lower ids. */
+                before?: number | null;
+                /** @description Semaphore's name for `limit`. */
+                count?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WaitingPlan"][];
                 };
             };
             /** @description Refused */

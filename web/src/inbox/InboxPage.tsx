@@ -1,43 +1,45 @@
-import { Container, Stack } from "@mantine/core";
-import { useState } from "react";
-import type { Schemas } from "../api/client";
+import { Container, Group, Stack, Text } from "@mantine/core";
+import { useMemo } from "react";
 import { Empty, Loaded, Page } from "../common/Page";
+import { Reconnecting } from "../common/Reconnecting";
 import { Portions } from "../common/ShowMore";
+import { usePlaces } from "../run/usePlaces";
 import { ApprovalCard } from "./ApprovalCard";
-import { useInbox } from "./useInbox";
-
-type Approval = Schemas["WaitingApproval"];
+import { PlanCard } from "./PlanCard";
+import { isForMe, useInbox, type Waiting } from "./useInbox";
 
 const AT_A_TIME = 25;
 
-const ownFirst = (one: Approval, other: Approval) => Number(Boolean(one.barred)) - Number(Boolean(other.barred));
+const isPlan = (item: Waiting) => "tpl_alias" in item;
+const ownFirst = (one: Waiting, other: Waiting) => Number(isForMe(other)) - Number(isForMe(one));
 
-/** New cards go to the end and settled ones stay, so that no other Approve slides under a finger. */
-function Approvals({ waiting }: { waiting: Approval[] }) {
-  const [cards, setCards] = useState<Approval[]>([]);
-  const known = new Set(cards.map(({ id }) => id));
-  const arrived = waiting.filter(({ id }) => !known.has(id));
-  if (arrived.length) setCards([...cards, ...arrived.reverse().sort(ownFirst)]);
+function Cards({ waiting, isStale }: { waiting: Waiting[]; isStale: boolean }) {
+  const open = useMemo(() => {
+    const oldestFirst = waiting.toReversed().sort(ownFirst);
+    return new Map(oldestFirst.map((item) => [`${isPlan(item) ? "plan" : "approval"} ${item.id}`, item]));
+  }, [waiting]);
+  const { places } = usePlaces(open);
 
-  if (!cards.length) {
-    return (
+  if (!places.length) {
+    return isStale ? (
+      <Empty title="The server does not answer">Nothing waited for you when it last did.</Empty>
+    ) : (
       <Empty title="Nothing waits for you">
-        When a run reaches an approval in a project where you may run tasks, it appears here.
+        An approval or a plan that waits in a project where you may run tasks appears here.
       </Empty>
     );
   }
-  const open = new Map(waiting.map((approval) => [approval.id, approval]));
   return (
     <Stack>
-      <Portions items={cards} plural="approvals" atATime={AT_A_TIME}>
+      <Portions items={places} plural="approvals" atATime={AT_A_TIME}>
         {(shown) =>
-          shown.map((approval) => (
-            <ApprovalCard
-              key={approval.id}
-              approval={open.get(approval.id) ?? approval}
-              isOpen={open.has(approval.id)}
-            />
-          ))
+          shown.map(({ key, item, isOpen }) =>
+            isPlan(item) ? (
+              <PlanCard key={key} plan={item} isOpen={isOpen} />
+            ) : (
+              <ApprovalCard key={key} approval={item} isOpen={isOpen} />
+            ),
+          )
         }
       </Portions>
     </Stack>
@@ -46,10 +48,18 @@ function Approvals({ waiting }: { waiting: Approval[] }) {
 
 export default function InboxPage() {
   const inbox = useInbox();
+  const isStale = inbox.data !== undefined && (inbox.isError || inbox.failureCount > 0);
+  // Beside the title, since a banner would move the cards.
+  const warning = isStale && (
+    <Group gap="xs" wrap="nowrap">
+      <Text size="xs">As of {new Date(inbox.dataUpdatedAt).toLocaleTimeString()}</Text>
+      <Reconnecting />
+    </Group>
+  );
   return (
     <Container size={720} p={0}>
-      <Page title="Inbox">
-        <Loaded query={inbox}>{(waiting) => <Approvals waiting={waiting} />}</Loaded>
+      <Page title="Inbox" actions={warning}>
+        <Loaded query={inbox}>{(waiting) => <Cards waiting={waiting} isStale={isStale} />}</Loaded>
       </Page>
     </Container>
   );

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { api, ask, type Schemas } from "../api/client";
 
-type Approval = Schemas["WaitingApproval"];
+export type Waiting = Schemas["WaitingApproval"] | Schemas["WaitingPlan"];
 
 export const INBOX = ["inbox"];
 /** The header shows no higher number. */
@@ -10,15 +10,15 @@ export const MOST_COUNTED = 99;
 const LONGEST_PAGE = 1000;
 const POLL_MS = 5000;
 
-export const isForMe = ({ barred }: Approval) => !barred;
+export const isForMe = (item: Waiting) => !("barred" in item && item.barred);
 
 /** Newest first, page by page, until none is left or `enough` are for this user. */
-async function fetchWaiting(enough: number, signal: AbortSignal): Promise<Approval[]> {
-  const found: Approval[] = [];
+async function fetchWaiting(url: "/api/user/approvals" | "/api/user/plans", enough: number, signal: AbortSignal) {
+  const found: Waiting[] = [];
   const limit = Math.min(enough, LONGEST_PAGE);
   while (true) {
     const query = { limit, before: found.at(-1)?.id };
-    const page = await ask(api.GET("/api/user/approvals", { params: { query }, signal }));
+    const page = await ask<Waiting[]>(api.GET(url, { params: { query }, signal }));
     found.push(...page);
     if (page.length < limit || found.filter(isForMe).length >= enough) return found;
   }
@@ -28,7 +28,10 @@ async function fetchWaiting(enough: number, signal: AbortSignal): Promise<Approv
 export function useInbox(enough = Number.MAX_SAFE_INTEGER) {
   return useQuery({
     queryKey: [...INBOX, enough],
-    queryFn: ({ signal }) => fetchWaiting(enough, signal),
+    queryFn: async ({ signal }) => [
+      ...(await fetchWaiting("/api/user/approvals", enough, signal)),
+      ...(await fetchWaiting("/api/user/plans", enough, signal)),
+    ],
     refetchInterval: ({ state }) => POLL_MS * Math.max(1, (state.data?.length ?? 0) / LONGEST_PAGE),
   });
 }

@@ -8,8 +8,8 @@ import { Select } from "../common/Select";
 import { Status, statusLook } from "../common/Status";
 import { Ago, Duration } from "../common/time";
 import { useNewestFirst } from "../common/useNewestFirst";
+import { taskStarter } from "../task/people";
 import { TaskDialog } from "../task/TaskDialog";
-import { origin } from "../triggers/origin";
 import { pollEvery } from "../workflows/polling";
 import { useItems } from "./collections";
 import { DeleteTask } from "./DeleteTask";
@@ -119,7 +119,7 @@ function useColumns(ofManyTemplates: boolean): Columns<Task> {
       ),
     ],
     ["Status", (task) => <Status status={task.status} />],
-    ["Started by", (task) => task.user_name ?? origin(task)],
+    ["Started by", taskStarter],
     [
       "Workflow",
       ({ workflow_template_id, workflow_run_id }) =>

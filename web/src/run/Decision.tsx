@@ -18,10 +18,11 @@ interface Props {
   manifest?: Manifest | null;
   /** Goes above the message. */
   heading?: ReactNode;
+  isSettled: boolean;
   onDecided?: (approval: Schemas["Ballot"]) => void;
 }
 
-export function Decision({ projectId, workflowId, runId, approval, manifest, heading, onDecided }: Props) {
+export function Decision({ projectId, workflowId, runId, approval, manifest, heading, isSettled, onDecided }: Props) {
   const [comment, setComment] = useState("");
   const path = { project_id: projectId, workflow_id: workflowId, run_id: runId, node_id: approval.workflow_node_id };
   const decide = useAction({
@@ -32,27 +33,31 @@ export function Decision({ projectId, workflowId, runId, approval, manifest, hea
           body: { status, comment, path: approval.path },
         }),
       ),
-    onSuccess: (decided) => onDecided?.(decided),
+    onSuccess: (decided) => {
+      if (decided.status === "pending") setComment("");
+      onDecided?.(decided);
+    },
     meta: { inline: true },
-  });
-  const button = (status: Verdict) => ({
-    onClick: () => decide.mutate(status),
-    loading: decide.isPending && decide.variables === status,
-    disabled: decide.isPending || decide.isSuccess,
   });
   // A vote short of the quorum shows at once, before the page has read it again.
   const answer = decide.data;
   const ballot =
     answer?.status === "pending" && answer.decisions.length > approval.decisions.length ? answer : approval;
+  const isOver = isSettled || (answer && answer.status !== "pending");
+  const button = (status: Verdict) => ({
+    onClick: () => decide.mutate(status),
+    loading: decide.isPending && decide.variables === status,
+    disabled: decide.isPending || isOver || (status === "approved" && Boolean(ballot.barred)),
+  });
   const question = (
     <Box flex="100 1 420px" miw={0}>
       {heading}
       <ApprovalMessage message={ballot.message} />
-      {manifest && <ManifestSummary manifest={manifest} />}
       <Votes approval={ballot} />
+      {manifest && <ManifestSummary manifest={manifest} />}
     </Box>
   );
-  if (ballot.barred) {
+  if (!ballot.may_reject) {
     return (
       <Group gap="xs" align="start">
         {question}
@@ -75,6 +80,7 @@ export function Decision({ projectId, workflowId, runId, approval, manifest, hea
           autosize
           maxRows={4}
           maxLength={2000}
+          disabled={isOver}
           value={comment}
           onChange={(event) => setComment(event.currentTarget.value)}
         />
@@ -87,6 +93,11 @@ export function Decision({ projectId, workflowId, runId, approval, manifest, hea
           </Button>
         </Group>
       </Group>
+      {ballot.barred && (
+        <Text size="xs" c="dimmed">
+          {ballot.barred} You can still reject it.
+        </Text>
+      )}
       <ErrorMessage error={decide.error} />
     </Stack>
   );

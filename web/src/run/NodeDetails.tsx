@@ -6,12 +6,22 @@ import { useNodeTypes } from "../api/queries";
 import { Select } from "../common/Select";
 import { Status, statusLook } from "../common/Status";
 import { Duration } from "../common/time";
+import { LogTail } from "../task/LogTail";
+import { stoppedBy } from "../task/people";
 import { Facts, localTime, Section, Value, ValuesSection } from "../task/Values";
 import { ApprovalMessage } from "./ApprovalMessage";
 import { TimeLeft } from "./NodeSummary";
 import { useRunTools } from "./RunContext";
 import { RunLink } from "./RunLink";
-import { type Approval, type Execution, executionAt, type LiveNode, labeller, shownStatus } from "./state";
+import {
+  type Approval,
+  type Execution,
+  executionAt,
+  executionStatus,
+  type LiveNode,
+  labeller,
+  shownStatus,
+} from "./state";
 
 const REASONS = {
   error: "It ran into an error",
@@ -26,7 +36,7 @@ function ExecutionPicker({ node, execution }: { node: LiveNode; execution: Execu
     const labelOf = labeller(node);
     return node.executions.map((each, index) => ({
       value: String(index),
-      label: `${labelOf(each) || each.path} · ${statusLook(each.status).label}`,
+      label: `${labelOf(each) || each.path} · ${statusLook(executionStatus(each)).label}`,
     }));
   }, [node]);
   return (
@@ -73,11 +83,13 @@ function Decisions({ approval }: { approval: Approval }) {
 function Result({ execution: { task_id, status, result } }: { execution: Execution }) {
   if (!task_id) return <ValuesSection title="Result" value={result} />;
   if (status === "success") return <ValuesSection title="Outputs" value={result} />;
+  const tail = (result as { log_tail?: string } | undefined)?.log_tail;
   return (
-    <ValuesSection
-      title="End of the log"
-      value={(result as { log_tail?: string } | undefined)?.log_tail || undefined}
-    />
+    tail && (
+      <Section title="End of the log">
+        <LogTail text={tail} />
+      </Section>
+    )
   );
 }
 
@@ -89,18 +101,20 @@ export function NodeDetails({ node, approvals }: { node: LiveNode; approvals: Ap
   const current = !execution || execution === node.shown;
   const { reason, error } = current ? node : execution;
   const approval = approvals.findLast((each) => each.path === execution?.path);
+  const stops = current && stoppedBy(node.task?.stops);
   const resumeAt = current && node.status === "waiting" && node.delay?.resume_at;
 
   return (
     <Stack>
       <Group gap="xs">
-        <Status status={current ? shownStatus(node) : execution.status} />
+        <Status status={current ? shownStatus(node) : executionStatus(execution)} />
         <Text size="sm" c="dimmed">
           {kindTitle}
         </Text>
       </Group>
       {execution && node.executions.length > 1 && <ExecutionPicker node={node} execution={execution} />}
       {current && node.why && <Text size="sm">{node.why}</Text>}
+      {stops && <Text size="sm">{stops}.</Text>}
       {execution?.kept_from_run_id && (
         <Text size="sm">
           It did not run again. This is kept from <RunLink id={execution.kept_from_run_id} />.

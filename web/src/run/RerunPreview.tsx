@@ -1,4 +1,4 @@
-import { Alert, Badge, Checkbox, List, ScrollArea, Stack, Table, Text } from "@mantine/core";
+import { Alert, Badge, Checkbox, List, ScrollArea, SimpleGrid, Stack, Table, Text } from "@mantine/core";
 import { IconAlertTriangle } from "@tabler/icons-react";
 import type { Schemas } from "../api/client";
 import { keyOfPath } from "./state";
@@ -31,11 +31,15 @@ function Steps({ title, steps }: { title: string; steps: Schemas["RerunStep"][] 
                     {LOOKS[action].label}
                   </Badge>
                 </Table.Td>
-                <Table.Td ff="monospace" fz="xs" style={{ overflowWrap: "anywhere" }}>
-                  {path}
-                </Table.Td>
-                <Table.Td c="dimmed" fz="xs">
-                  {why}
+                <Table.Td>
+                  <SimpleGrid cols={{ base: 1, xs: 2 }} spacing="xs" verticalSpacing={0}>
+                    <Text ff="monospace" size="xs" style={{ overflowWrap: "anywhere" }}>
+                      {path}
+                    </Text>
+                    <Text c="dimmed" size="xs">
+                      {why}
+                    </Text>
+                  </SimpleGrid>
                 </Table.Td>
               </Table.Tr>
             ))}

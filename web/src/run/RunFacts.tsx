@@ -1,12 +1,11 @@
 import { Stack } from "@mantine/core";
-import { useUserName } from "../people/users";
 import { Facts, localTime, Value, ValuesSection } from "../task/Values";
-import { origin } from "../triggers/origin";
 import { ManifestFacts } from "./Manifest";
+import { Starter } from "./Starter";
 import type { LiveRun } from "./useLiveRun";
 
-export function RunFacts({ live: { run, revision, manifest } }: { live: LiveRun }) {
-  const starter = useUserName(run.user_id) || origin(run);
+export function RunFacts({ live }: { live: LiveRun }) {
+  const { run, revision, manifest } = live;
   return (
     <Stack>
       <Facts
@@ -14,7 +13,7 @@ export function RunFacts({ live: { run, revision, manifest } }: { live: LiveRun 
         rows={[
           ["Version", run.version],
           ["Revision", revision],
-          ["Started by", starter],
+          ["Started by", <Starter key="starter" live={live} />],
           ["Trigger", run.trigger],
           ["Started", localTime(run.start)],
           ["Ended", localTime(run.end)],

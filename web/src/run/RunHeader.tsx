@@ -6,13 +6,14 @@ import { api, ask } from "../api/client";
 import { Reconnecting } from "../common/Reconnecting";
 import { Status } from "../common/Status";
 import { Ago, Duration } from "../common/time";
-import { useUserName } from "../people/users";
+import { stoppedBy } from "../task/people";
 import { StopButtons } from "../task/StopButtons";
-import { origin } from "../triggers/origin";
+import { runStatus } from "../workflows/runStatus";
 import { RerunButton } from "./RerunButton";
 import { useRunTools } from "./RunContext";
 import { RunLink } from "./RunLink";
 import classes from "./run.module.css";
+import { Starter } from "./Starter";
 import type { LiveRun } from "./useLiveRun";
 
 interface Props {
@@ -24,9 +25,8 @@ interface Props {
 export function RunHeader({ live, reconnecting, children }: Props) {
   const { run, name } = live;
   const { path, mayRun, refresh, select, selected } = useRunTools();
-  const starter = useUserName(run.user_id) || origin(run);
-  const stopper = useUserName(run.stopped_by);
-  const stopping = run.status === "stopped" && !run.end;
+  const status = runStatus(run);
+  const stops = stoppedBy(run.stops);
   const stop = (force: boolean) =>
     ask(
       api.POST("/api/project/{project_id}/workflows/{workflow_id}/runs/{run_id}/stop", {
@@ -54,21 +54,26 @@ export function RunHeader({ live, reconnecting, children }: Props) {
             </Text>
           </Title>
           <Group role="status" aria-label="Status of the run">
-            <Status status={stopping ? "stopping" : run.status} />
+            <Status status={status} />
           </Group>
           {reconnecting && <Reconnecting />}
         </Group>
         <Text size="xs" c="dimmed">
           {run.version && `${run.version} · `}
-          Started <Ago time={run.start} />
-          {starter && ` by ${starter}`} · <Duration start={run.start} end={run.end} />
+          Started <Ago time={run.start} /> by <Starter live={live} /> · <Duration start={run.start} end={run.end} />
           {run.rerun_of_run_id && (
             <>
               {" "}
               · Rerun of <RunLink id={run.rerun_of_run_id} />
             </>
           )}
-          {stopper && ` · Stopped by ${stopper}`}
+          {stops && ` · ${stops}`}
+          {live.rerunIds.map((id, index) => (
+            <span key={id}>
+              {index ? ", " : " · Run again as "}
+              <RunLink id={id} />
+            </span>
+          ))}
         </Text>
       </div>
       <Group gap="xs">
@@ -95,7 +100,7 @@ export function RunHeader({ live, reconnecting, children }: Props) {
           </Button>
         )}
         <RerunButton live={live} />
-        {mayRun && !run.end && <StopButtons what="run" stopping={stopping} stop={stop} />}
+        {mayRun && !run.end && <StopButtons what="run" stopping={status === "stopping"} stop={stop} />}
       </Group>
     </div>
   );

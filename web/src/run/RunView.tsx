@@ -3,6 +3,7 @@ import { useDocumentTitle } from "@mantine/hooks";
 import { useEffect, useEffectEvent, useState } from "react";
 import { statusLook } from "../common/Status";
 import { usePhone } from "../common/usePhone";
+import { runStatus } from "../workflows/runStatus";
 import { NodeDetails } from "./NodeDetails";
 import { NodeList } from "./NodeList";
 import { Notices } from "./Notices";
@@ -25,14 +26,14 @@ interface Props {
 
 export function RunView({ live, reconnecting, refusal }: Props) {
   const { run, nodes } = live;
-  const { selected, taskId, select, titleOf } = useRunTools();
+  const { selected, taskId, replace, titleOf } = useRunTools();
   const phone = usePhone();
   const [view, setView] = useState(phone ? "List" : "Graph");
-  useDocumentTitle(`${statusLook(run.status).label} · ${live.name} #${run.id} · Signalbox`);
+  useDocumentTitle(`${statusLook(runStatus(run)).label} · ${live.name} #${run.id} · Signalbox`);
 
   const failure = run.status === "failed" ? run.error?.path : undefined;
   const showFailure = useEffectEvent((path: string) => {
-    if (!selected.node && !selected.about && !taskId) select({ node: keyOfPath(path), path });
+    if (!selected.node && !selected.about && !taskId) replace({ node: keyOfPath(path), path });
   });
   useEffect(() => {
     if (failure) showFailure(failure);

@@ -6,19 +6,12 @@ import { statusLook } from "../common/Status";
 import { formatSeconds, useNow } from "../common/time";
 import { StatusIcon } from "./NodeSummary";
 import { useRunTools } from "./RunContext";
-import { executionAt, labeller, shownStatus } from "./state";
+import { executionAt, executionStatus, labeller, shownStatus } from "./state";
+import { ticks } from "./ticks";
 import classes from "./timeline.module.css";
 import type { LiveRun } from "./useLiveRun";
 
 const ROW_HEIGHT = 24;
-const STEPS = [0.01, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21_600, 43_200];
-const DAY = 86_400;
-
-/** Round times, in seconds, that leave room for their labels. */
-function ticks(total: number): number[] {
-  const step = STEPS.find((size) => total / size <= 5) ?? Math.ceil(total / 5 / DAY) * DAY;
-  return Array.from({ length: Math.ceil((0.92 * total) / step) }, (_, index) => index * step);
-}
 
 function Bars({ live: { run, nodes } }: { live: LiveRun }) {
   const { selected, select, titleOf } = useRunTools();
@@ -48,9 +41,9 @@ function Bars({ live: { run, nodes } }: { live: LiveRun }) {
     <>
       <div className={classes.axis} aria-hidden>
         <span className={classes.track}>
-          {ticks(total / 1000).map((seconds) => (
+          {ticks(total / 1000).map(({ seconds, label }) => (
             <span key={seconds} style={{ left: share(seconds * 1000) }}>
-              {seconds ? formatSeconds(seconds) : "0"}
+              {label}
             </span>
           ))}
         </span>
@@ -62,7 +55,10 @@ function Bars({ live: { run, nodes } }: { live: LiveRun }) {
             if (!row) return null;
             const { node, execution, began } = row;
             const { path, attempt } = execution;
-            const status = execution === node.shown && !execution.end ? shownStatus(node) : execution.status;
+            const status =
+              execution === node.shown && (!execution.end || node.stopping)
+                ? shownStatus(node)
+                : executionStatus(execution);
             const took = Math.max(0, (execution.end ? Date.parse(execution.end) : end) - began);
             return (
               <UnstyledButton

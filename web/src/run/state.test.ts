@@ -20,7 +20,9 @@ test("older details do not undo what the stream said", () => {
     { node_id: 1, status: "success", path: "a", attempt: 1 },
   );
   expect([node.status, node.why, node.shown?.status]).toEqual(["success", undefined, "success"]);
-  expect(liveRun({ status: "approval", stalled: "Why" } as Run, { status: "running" })).toEqual({ status: "running" });
+  expect(liveRun({ status: "approval", waits_for: "approval", stalled: "Why" } as Run, { status: "running" })).toEqual({
+    status: "running",
+  });
 });
 
 test("an edge fires in any pass, but not for an attempt that is repeated", () => {

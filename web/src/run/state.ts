@@ -5,10 +5,11 @@ export type Execution = Schemas["Execution"];
 export type Approval = Schemas["Ballot"];
 
 /** The data of a `run` event. */
-export type RunState = Pick<Run, "status" | "end" | "error" | "stopped_by" | "stalled">;
+export type RunState = Pick<Run, "status" | "waits_for" | "end" | "error" | "stops" | "stalled">;
 
 /** The data of a `node` event. */
-export interface NodeState extends Pick<Schemas["RunNode"], "status" | "reason" | "error" | "why" | "approval_status"> {
+export interface NodeState
+  extends Pick<Schemas["RunNode"], "status" | "reason" | "error" | "why" | "approval_status" | "stopping"> {
   node_id: number;
   path?: string;
   attempt?: number;
@@ -48,14 +49,15 @@ export function liveRun(run: Run, state?: RunState): Run {
     status: state.status,
     end: state.end,
     error: state.error,
-    stopped_by: state.stopped_by,
+    waits_for: state.waits_for,
+    stops: state.stops,
     stalled: state.stalled,
   };
 }
 
 /** Details may be older than the stream, so its state wins, and they only fill in what it lacks. */
 export function liveNode(entry: Schemas["RunNode"], state?: NodeState, passes?: Passes): LiveNode {
-  const { status, reason, error, why, approval_status } = state ?? entry;
+  const { status, reason, error, why, approval_status, stopping } = state ?? entry;
   const executions = withPasses(entry.executions ?? [], passes).map((execution) => {
     if (execution.end || execution.path !== state?.path || execution.attempt !== state.attempt) return execution;
     // Between two attempts the node waits, but this attempt has failed.
@@ -64,6 +66,7 @@ export function liveNode(entry: Schemas["RunNode"], state?: NodeState, passes?: 
       status: reason && status === "waiting" ? "failed" : status,
       reason,
       error,
+      stopping,
       task_id: state.task_id,
     };
   });
@@ -76,6 +79,7 @@ export function liveNode(entry: Schemas["RunNode"], state?: NodeState, passes?: 
     error,
     why,
     approval_status,
+    stopping: stopping || executions.some((each) => each !== shown && each.stopping),
     executions,
     id: entry.node.id ?? 0,
     key: entry.node.key ?? "",
@@ -85,8 +89,30 @@ export function liveNode(entry: Schemas["RunNode"], state?: NodeState, passes?: 
   };
 }
 
-/** The node's status, told more exactly where it waits for a person. */
+/** A node that was stopped is still stopping while anything in its branches works. */
+export function withStoppingOpeners(nodes: LiveNode[]): LiveNode[] {
+  if (!nodes.some(({ status }) => status === "stopped")) return nodes;
+  const working = nodes.flatMap(({ executions }) => executions.filter((each) => each.stopping || isUnfinished(each)));
+  const openers = new Set(working.flatMap(({ path }) => path.split("/").slice(0, -1)));
+  return nodes.map((node) => (node.status === "stopped" && openers.has(node.key) ? { ...node, stopping: true } : node));
+}
+
+/** The steps of `finally` branches that failed in their last attempt, and were not allowed to. */
+export function failedCleanups(nodes: LiveNode[]): Execution[] {
+  return nodes
+    .filter(
+      ({ node, status, shown }) =>
+        !node.allow_failure && /\/finally\[\d+\]\/[^/]+$/.test(shown?.path ?? "") && status !== "waiting",
+    )
+    .flatMap(({ executions }) => [...new Map(executions.map((each) => [each.path, each])).values()])
+    .filter(({ status }) => status === "failed");
+}
+
+export const executionStatus = ({ status, stopping }: Execution) => (stopping ? "stopping" : status);
+
+/** The node's status, told more exactly where it waits for a person, or for its processes to end. */
 export function shownStatus(node: LiveNode): string {
+  if (node.stopping && !isUnfinished(node)) return "stopping";
   if (node.status === "waiting" && node.approval_status) return "approval";
   if (node.status === "failed" && node.reason === "rejected") return "rejected";
   const { taskStatus } = node;

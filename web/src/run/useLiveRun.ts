@@ -2,7 +2,16 @@ import { useQuery } from "@tanstack/react-query";
 import { useCallback, useEffect, useMemo, useRef } from "react";
 import { BASE } from "../api/base";
 import { api, ask, type Schemas } from "../api/client";
-import { type Approval, type LiveNode, liveNode, liveRun, type NodeState, type Passes, type Run } from "./state";
+import {
+  type Approval,
+  type LiveNode,
+  liveNode,
+  liveRun,
+  type NodeState,
+  type Passes,
+  type Run,
+  withStoppingOpeners,
+} from "./state";
 import { type Streamed, useRunStream } from "./useRunStream";
 
 const RUN = "/api/project/{project_id}/workflows/{workflow_id}/runs/{run_id}";
@@ -25,6 +34,9 @@ export interface LiveRun {
   nodes: LiveNode[];
   edges: Schemas["Edge"][];
   approvals: Approval[];
+  inSubflows?: Schemas["Waiting"];
+  parent?: Schemas["RunName"] | null;
+  rerunIds: number[];
 }
 
 /**
@@ -38,7 +50,9 @@ async function fetchDetails(path: RunPath, signal: AbortSignal) {
   const mayGrow = details.manifest?.repositories.some(({ commit, in_place }) => !commit && !in_place);
   const isAsked = approvals.some(({ status }) => status === "pending");
   const manifest = mayGrow && isAsked ? await ask(api.GET(`${RUN}/manifest`, options)) : details.manifest;
-  return { ...details, approvals, manifest };
+  const subflowMayWait = details.run.waits_for && (details.manifest?.workflows.length ?? 0) > 1;
+  const inSubflows = subflowMayWait ? await ask(api.GET(`${RUN}/subflows/waiting`, options)) : undefined;
+  return { ...details, approvals, manifest, inSubflows };
 }
 
 /** One call at a time, with a rest that grows with its cost. A wish during either is met by one more call. */
@@ -100,14 +114,18 @@ export function useLiveRun(path: RunPath) {
       name: details.workflow_name,
       revision: details.revision,
       manifest: details.manifest,
-      nodes: details.nodes.map((entry) => stableNode(entry, states)),
+      nodes: withStoppingOpeners(details.nodes.map((entry) => stableNode(entry, states))),
       edges: details.edges,
       approvals: details.approvals,
+      inSubflows: details.inSubflows,
+      parent: details.parent,
+      rerunIds: details.rerun_ids ?? [],
     };
   }, [details, streamed]);
 
-  // No event is left to prompt another try.
-  const polling = going && (query.isError || Boolean(streamed.run?.end));
+  // No event prompts another try, and none tells of a vote in a subflow.
+  const subflowWaits = Boolean(details?.inSubflows?.approvals.length || details?.inSubflows?.plans.length);
+  const polling = going && (query.isError || Boolean(streamed.run?.end) || subflowWaits);
   useEffect(() => {
     if (!polling) return;
     const timer = setInterval(() => document.hidden || refresh(), POLL_MS);

@@ -2,16 +2,15 @@ import { PLAIN, parseLine, type Style } from "./ansi";
 
 /** At 20 pixels a line, this also stays below the tallest element that browsers lay out. */
 export const LIMITS = { lines: 500_000, characters: 48_000_000 };
-/** Of one line. A browser takes seconds to lay out a megabyte. */
+/** What is drawn of one line. A browser takes seconds to lay out a megabyte. */
 export const WIDEST = 10_000;
 
 export interface LogLine {
   raw: string;
-  /** What shows of it, for search. */
+  /** Without its codes. */
   text: string;
   /** As the line before left it. */
   style: Style;
-  cut: boolean;
 }
 
 /** The end of a log, up to a limit. Lines keep their numbers, from 0, when earlier ones are dropped. */
@@ -19,6 +18,8 @@ export class LogBuffer {
   lines: LogLine[] = [];
   dropped = 0;
   widest = 0;
+  /** The last line has no newline yet, and the next one takes its place. */
+  hasUnfinished = false;
   private characters = 0;
   private style = PLAIN;
 
@@ -28,13 +29,16 @@ export class LogBuffer {
     return this.dropped + this.lines.length;
   }
 
-  append(raw: string) {
+  append(raw: string, { unfinished = false } = {}) {
     const { spans, style } = parseLine(raw, this.style);
     const text = spans.map((span) => span.text).join("");
-    this.lines.push({ raw, text: text.slice(0, WIDEST), style: this.style, cut: text.length > WIDEST });
+    if (this.hasUnfinished) this.lines.pop();
+    this.lines.push({ raw, text, style: this.style });
+    this.hasUnfinished = unfinished;
+    this.widest = Math.max(this.widest, Math.min(text.length, WIDEST));
+    if (unfinished) return;
     this.style = style;
     this.characters += raw.length;
-    this.widest = Math.max(this.widest, Math.min(text.length, WIDEST));
     if (this.exceeds(this.lines.length, 1)) this.dropOldest();
   }
 
@@ -65,11 +69,12 @@ export class LogSearch {
   }
 
   matches(): number[] {
-    const { lines, dropped, total } = this.log;
+    const { lines, dropped, total, hasUnfinished } = this.log;
+    if (this.found.at(-1) === this.searched) this.found.pop();
     for (let number = Math.max(this.searched, dropped); number < total; number++) {
       if (lines[number - dropped]?.text.search(this.pattern) !== -1) this.found.push(number);
     }
-    this.searched = total;
+    this.searched = hasUnfinished ? total - 1 : total;
     if ((this.found[0] ?? dropped) < dropped) this.found = this.found.filter((number) => number >= dropped);
     return this.found;
   }

@@ -2,9 +2,10 @@ import { Button } from "@mantine/core";
 import { useElementSize } from "@mantine/hooks";
 import { IconArrowDown } from "@tabler/icons-react";
 import { type CSSProperties, useEffect, useLayoutEffect, useRef, useState } from "react";
-import type { LogBuffer } from "./LogBuffer";
+import type { LogBuffer, LogLine } from "./LogBuffer";
 import { LogRow } from "./LogRow";
 import classes from "./log.module.css";
+import { useLogSelection } from "./useLogSelection";
 
 const ROW_HEIGHT = 20;
 const SPARE_ROWS = 20;
@@ -20,6 +21,8 @@ interface Props {
 export function LogLines({ log, pattern, target }: Props) {
   const { ref: frame, height } = useElementSize();
   const scroller = useRef<HTMLDivElement>(null);
+  const sheet = useRef<HTMLDivElement>(null);
+  const { pinned, selectAllOnItsKey } = useLogSelection(log, sheet);
   const [top, setTop] = useState(0);
   const [following, setFollowing] = useState(true);
   const last = useRef({ top: 0, dropped: log.dropped });
@@ -62,7 +65,10 @@ export function LogLines({ log, pattern, target }: Props) {
   // Once lines are dropped, `top` is past the end. Rows drawn there would stretch the sheet, and its shrinking
   // back would pass for the user scrolling up.
   const first = Math.max(0, Math.min(Math.floor(top / ROW_HEIGHT) - SPARE_ROWS, lines.length - drawn));
-  const visible = lines.slice(first, first + drawn);
+  const inView = Array.from({ length: drawn }, (_, index) => dropped + first + index);
+  const numbers = [...new Set([...inView, ...pinned])]
+    .filter((number) => lines[number - dropped])
+    .sort((a, b) => a - b);
   const sizes = {
     "--row": `${ROW_HEIGHT}px`,
     "--digits": `${String(log.total).length}ch`,
@@ -78,15 +84,20 @@ export function LogLines({ log, pattern, target }: Props) {
         aria-live="off"
         aria-label="Log"
         className={classes.scroller}
+        onKeyDown={selectAllOnItsKey}
         onScroll={(event) => scrolled(event.currentTarget)}
       >
-        <div className={classes.sheet} style={{ height: fullHeight, paddingTop: first * ROW_HEIGHT }}>
-          {visible.map((line, index) => {
-            const number = dropped + first + index;
-            return (
-              <LogRow key={number} line={line} number={number} pattern={pattern} current={number === target?.number} />
-            );
-          })}
+        <div ref={sheet} className={classes.sheet} style={{ height: fullHeight }}>
+          {numbers.map((number, index) => (
+            <LogRow
+              key={number}
+              line={lines[number - dropped] as LogLine}
+              number={number}
+              gap={(number - (numbers[index - 1] ?? dropped - 1) - 1) * ROW_HEIGHT}
+              pattern={pattern}
+              current={number === target?.number}
+            />
+          ))}
         </div>
       </div>
       {!following && top + height < fullHeight && (

@@ -5,6 +5,8 @@ import classes from "./log.module.css";
 
 type Range = [start: number, end: number];
 
+const AROUND_A_MATCH = 200;
+
 function css({ color, background, bold, dim, italic, underline }: Style) {
   const shown = color ?? (dim && "gray");
   return {
@@ -29,31 +31,50 @@ function marked(text: string, [start, end]: Range, matches: Range[]): ReactNode[
   return [...parts, text.slice(position, end)];
 }
 
-interface Props {
-  line: LogLine;
-  number: number;
-  pattern?: RegExp;
-  current: boolean;
+/** The part of a line that is drawn: its beginning, unless its first match is further on. */
+function drawnPart(text: string, pattern?: RegExp): Range {
+  const match = pattern && text.length > WIDEST ? text.search(pattern) : -1;
+  const from = match > WIDEST - AROUND_A_MATCH ? match - AROUND_A_MATCH : 0;
+  return [from, Math.min(from + WIDEST, text.length)];
 }
 
-export const LogRow = memo(function LogRow({ line, number, pattern, current }: Props) {
-  const found = pattern ? [...line.text.matchAll(pattern)] : [];
-  const matches = found.map((match): Range => [match.index, match.index + match[0].length]);
+interface Props {
+  line: LogLine;
+  number?: number;
+  pattern?: RegExp;
+  current?: boolean;
+  /** The height of the rows that are left out above it. */
+  gap?: number;
+}
+
+export const LogRow = memo(function LogRow({ line, number, pattern, current, gap }: Props) {
+  const [from, to] = drawnPart(line.text, pattern);
+  const found = pattern ? [...line.text.slice(from, to).matchAll(pattern)] : [];
+  const matches = found.map(({ index, 0: text }): Range => [from + index, from + index + text.length]);
   const spans: ReactNode[] = [];
   let start = 0;
   for (const { text, style } of parseLine(line.raw, line.style).spans) {
-    if (start >= WIDEST) break;
-    spans.push(
-      <span key={start} style={css(style)}>
-        {marked(line.text, [start, start + text.length], matches)}
-      </span>,
-    );
+    const part: Range = [Math.max(start, from), Math.min(start + text.length, to)];
+    if (part[0] < part[1]) {
+      spans.push(
+        <span key={start} style={css(style)}>
+          {marked(line.text, part, matches)}
+        </span>,
+      );
+    }
     start += text.length;
   }
   return (
-    <div className={classes.row} data-line={number + 1} aria-current={current || undefined}>
+    <div
+      className={classes.row}
+      style={gap ? { marginTop: gap } : undefined}
+      data-line={number === undefined ? undefined : number + 1}
+      data-from={from || undefined}
+      aria-current={current || undefined}
+    >
+      {from > 0 && <i data-note={`From column ${(from + 1).toLocaleString()}: `} />}
       {spans}
-      {line.cut && <i> … The download has the rest of this line.</i>}
+      {to < line.text.length && <i data-note=" … The download has the rest of this line." />}
     </div>
   );
 });

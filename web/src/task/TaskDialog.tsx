@@ -8,6 +8,7 @@ import { Duration } from "../common/time";
 import { usePhone } from "../common/usePhone";
 import { artifactsOf } from "./artifacts";
 import { PlanConfirmation } from "./PlanConfirmation";
+import { stoppedBy } from "./people";
 import { StopButtons } from "./StopButtons";
 import { TaskFacts } from "./TaskFacts";
 import { TaskLog } from "./TaskLog";
@@ -29,6 +30,7 @@ function OpenTask({ taskId, onClose }: { taskId: number; onClose: () => void }) 
   });
   const task = query.data;
   const artifacts = artifactsOf(task);
+  const stops = stoppedBy(task?.stops);
   const refresh = () => query.refetch();
   const stop = (force: boolean) =>
     ask(api.POST("/api/project/{project_id}/tasks/{task_id}/stop", { params, body: { force } })).then(refresh);
@@ -44,6 +46,7 @@ function OpenTask({ taskId, onClose }: { taskId: number; onClose: () => void }) 
               {task?.tpl_alias ?? "Task"} #{taskId}
             </Modal.Title>
             {task && <Status status={task.status} />}
+            {stops && <Text size="sm">{stops}</Text>}
             {task?.start && (
               <Text size="sm" c="dimmed">
                 <Duration start={task.start} end={task.end} />

@@ -1,7 +1,7 @@
 import { Stack } from "@mantine/core";
 import type { Schemas } from "../api/client";
 import { parseExactly } from "../common/json";
-import { origin } from "../triggers/origin";
+import { taskStarter } from "./people";
 import { Facts, localTime, ValuesSection } from "./Values";
 
 export function TaskFacts({ task }: { task: Schemas["Task"] }) {
@@ -10,7 +10,8 @@ export function TaskFacts({ task }: { task: Schemas["Task"] }) {
       <Facts
         label="Details"
         rows={[
-          ["Started by", task.user_name ?? origin(task)],
+          ["Started by", taskStarter(task)],
+          ["Inventory", task.inventory_name],
           ["Message", task.message],
           ["Version", task.version],
           ["Queued", localTime(task.created)],

@@ -33,8 +33,21 @@ test.each([
   expect(logOf([raw]).lines[0]?.text).toBe(text);
 });
 
-test("a huge line is cut, and a huge log keeps its end", () => {
-  expect(logOf(["x".repeat(WIDEST + 1)]).lines[0]).toMatchObject({ cut: true, text: "x".repeat(WIDEST) });
+test("a huge line is searched whole, and drawn in part", () => {
+  const log = logOf([`${"x".repeat(WIDEST)}needle`]);
+  expect([log.widest, new LogSearch(log, "needle").matches()]).toEqual([WIDEST, [0]]);
+});
+
+test("an unfinished line gives way to the next, also in a search", () => {
+  const log = logOf(["start"]);
+  const search = new LogSearch(log, "50");
+  log.append("50%", { unfinished: true });
+  expect([search.matches().length, search.matches().length]).toEqual([1, 1]);
+  log.append("50%\r100%");
+  expect([log.lines.map(({ text }) => text), search.matches()]).toEqual([["start", "100%"], []]);
+});
+
+test("a huge log keeps its end", () => {
   const numbers = Array.from({ length: 1000 }, (_, number) => String(number));
   for (const limits of [
     { lines: 100, characters: 1e6 },

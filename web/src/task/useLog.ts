@@ -15,13 +15,17 @@ export function useLog(taskUrl: string, size: number, onEnd: () => void) {
 
   useEffect(
     () =>
-      followStream<{ lines: Schemas["OutputLine"][]; end: unknown }>({
-        url: () => `${taskUrl}/output/stream?after=${resume.after}`,
+      followStream<{ lines: Schemas["OutputLine"][]; unfinished: { output: string }; end: unknown }>({
+        url: () => `${taskUrl}/output/stream?unfinished=true&after=${resume.after}`,
         onConnection: (connected) => setState(connected ? "live" : "reconnecting"),
         on: {
           lines(lines) {
             for (const line of lines) log.append(line.output);
             resume.after = lines.at(-1)?.id ?? resume.after;
+            grew();
+          },
+          unfinished({ output }) {
+            log.append(output, { unfinished: true });
             grew();
           },
           end() {

@@ -7,9 +7,11 @@ import { ShowMore } from "../common/ShowMore";
 import { Status, statusLook } from "../common/Status";
 import { Ago, Duration } from "../common/time";
 import { useNewestFirst } from "../common/useNewestFirst";
+import { stoppedBy } from "../task/people";
 import { origin } from "../triggers/origin";
 import { pollEvery } from "./polling";
 import classes from "./rows.module.css";
+import { runStatus } from "./runStatus";
 import { runUrl } from "./runUrl";
 
 type Run = Schemas["Run"];
@@ -23,7 +25,14 @@ const TRIGGERS: Record<string, string> = {
   telegram: " from Telegram",
 };
 
+/** A run that waits for a plan or for a subflow's approval has the status `running`, and belongs with those that wait. */
+const FILTERS: Record<string, { status?: Run["status"]; waiting?: boolean }> = {
+  approval: { waiting: true },
+  running: { status: "running", waiting: false },
+};
+
 function RunRow({ run }: { run: Run }) {
+  const stops = stoppedBy(run.stops);
   return (
     <li className={classes.row}>
       <div>
@@ -36,8 +45,9 @@ function RunRow({ run }: { run: Run }) {
           {run.username && ` by ${run.username}`}
           {run.trigger_name ? ` by ${origin(run)}` : (TRIGGERS[run.trigger] ?? ` (${run.trigger})`)}
           {run.rerun_of_run_id && ` · Rerun of #${run.rerun_of_run_id}`}
+          {stops && ` · ${stops}`}
         </Text>
-        {run.status === "failed" && run.error && (
+        {run.error && (
           <Text size="sm" c="red" lineClamp={2}>
             {run.error.path && `${run.error.path}: `}
             {run.error.message}
@@ -45,7 +55,7 @@ function RunRow({ run }: { run: Run }) {
         )}
       </div>
       <Group>
-        <Status status={run.status} />
+        <Status status={runStatus(run)} />
       </Group>
       <Text size="sm" c="dimmed" ta="right" w={72}>
         <Duration start={run.start} end={run.end} />
@@ -62,7 +72,7 @@ export function RunList({ workflowId, status }: { workflowId: number; status?: R
     (page) =>
       ask(
         api.GET("/api/project/{project_id}/workflows/{workflow_id}/runs", {
-          params: { path, query: { ...page, status } },
+          params: { path, query: { ...page, ...(FILTERS[status ?? ""] ?? { status }) } },
         }),
       ),
     pollEvery,

@@ -7,6 +7,7 @@ import { Status } from "../common/Status";
 import { Ago } from "../common/time";
 import { RunButton } from "./RunButton";
 import classes from "./rows.module.css";
+import { runStatus } from "./runStatus";
 import { runUrl } from "./runUrl";
 import { WorkflowMenu } from "./WorkflowMenu";
 
@@ -20,7 +21,7 @@ function LastRun({ run }: { run?: Schemas["Run"] | null }) {
   }
   return (
     <Anchor component={Link} to={runUrl(run)} className={classes.lastRun} c="dimmed" size="sm">
-      <Status status={run.status} flex="none" style={{ cursor: "inherit" }} />
+      <Status status={runStatus(run)} flex="none" style={{ cursor: "inherit" }} />
       <Text span inherit truncate>
         {run.version ?? `#${run.id}`} · <Ago time={run.start} />
       </Text>
