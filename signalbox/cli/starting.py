@@ -22,7 +22,7 @@ from signalbox.client.inputs import gather
 from signalbox.client.options import confirm
 from signalbox.client.patience import Patience
 from signalbox.client.subjects import Run, Subject, Task, find, is_template, startable
-from temporal_workflows.errors import Invalid
+from temporal_workflows.errors import Invalid, SignalboxError
 
 _ACTION_STYLES = {"run": "cyan", "ask": "yellow", "maybe": "", "keep": "dim"}
 
@@ -116,7 +116,7 @@ def _rerun(
         earlier = find(api, run, project)
         if not isinstance(earlier, Run):
             raise Invalid("Only a workflow's run can be rerun. Start a template again with `signalbox run`.")
-        preview = earlier.post("/rerun", {**body, "dry_run": True})
+        preview = _preview(earlier, body)
         if not as_json:
             _show_preview(earlier, preview, latest=latest)
         elif dry_run:
@@ -128,6 +128,16 @@ def _rerun(
             names = {name: earlier.state[name] for name in ("workflow_name", "project_name")}
             rerun = _start_once(earlier, "/rerun", {**body, "previewed": preview["digest"]})
             _after_start(Run(api, rerun | names), follow=follow, as_json=as_json)
+
+
+def _preview(earlier: Run, body: Json) -> Any:
+    try:
+        return earlier.post("/rerun", {**body, "dry_run": True})
+    except SignalboxError as error:
+        for needed, option in (("needs_from", "--from NODE"), ("needs_latest", "--latest")):
+            if error.details.get(needed):
+                raise Invalid(f"{error}\n    {wording.command('rerun', earlier.handle)} {option}") from error
+        raise
 
 
 def _show_preview(earlier: Run, preview: Json, *, latest: bool) -> None:

@@ -2,8 +2,11 @@ import json
 import signal
 import subprocess
 
+from sqlalchemy import func
+
 from signalbox.client import subjects
-from tests.rest.helpers import APPROVAL, refused, until_exists
+from store.tables import revisions, workflows
+from tests.rest.helpers import APPROVAL, database, refused, until_exists
 from tests.support.client import chain, unique
 from tests.support.http_mock import Reply, http_mock
 from tests.support.waiting import eventually
@@ -175,8 +178,14 @@ def test_rerun_shows_what_it_keeps_and_starts_from_the_failure(cli, project, tmp
     assert "build | built" in cli("rerun", run.id, "--all", "--follow").stdout
 
 
-def test_names_and_ids_find_one_thing_or_say_why_not(cli, admin, project, member):
-    first, second = (project.workflow({"it": ECHO}, name="twin") for _ in range(2))
+def test_names_and_ids_find_one_thing_or_say_why_not(server, cli, admin, project, member):
+    first, second = (project.workflow({"it": ECHO}, name=name) for name in ("twin", "other"))
+    with database(server) as connection:  # An earlier release let two workflows share a name.
+        connection.execute(workflows.update().where(workflows.c.id == second).values(name="twin"))
+        renamed = func.replace(revisions.c.body, '"other"', '"twin"')
+        connection.execute(
+            revisions.update().where(revisions.c.workflow_id == second).values(body=renamed, digest="twin")
+        )
     assert f"'#{first}' or '#{second}'" in cli("run", "twin", code=1).stderr
     assert 'Did you mean "twin"?' in cli("run", "twine", code=1).stderr
     run_id = cli.json("run", second)["id"]

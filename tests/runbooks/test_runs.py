@@ -70,7 +70,8 @@ def test_a_release_ships_and_the_next_is_rolled_back_and_picked_up(reader, slack
     slack.post_with("failed", "health", "503")
 
     (reader.folder / "bad-shop:1.10.1").unlink()
-    assert "build\tkeep" in signalbox("rerun", "release").stdout
+    assert "--from" in signalbox("rerun", "release", code=1).stderr
+    assert "build\tkeep" in signalbox("rerun", "release", "--from", "production").stdout
     approve("1.10.1")
     assert running() == {"IMAGE=shop:1.10.1\nDB_HOST=db.shop.internal\n"}
 
