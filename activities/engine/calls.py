@@ -27,6 +27,8 @@ class Evaluate(BuiltIn):
 class Keep(BuiltIn):
     """Does nothing: a call's config is stored with it, and that is where large locals are read from."""
 
+    cleans_up = True  # The locals may be those of a clean-up branch.
+
     async def run(self, ctx: EngineContext, config: Any) -> None:
         return None
 

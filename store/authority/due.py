@@ -178,22 +178,21 @@ class _Attempt:
         return next((call.result for call in self._calls if call.config == config), None)
 
     def passes(self, label: str) -> list[str]:
-        if label not in self.branches:
+        if (branch := Branch(self.row.node_id, label)) not in self.graph.shape.opening:
             return ["success"]
-        branch = Branch(self.row.node_id, label)
-        by_pass: dict[str, list[Row]] = defaultdict(list)
-        for row in self._nodes:
-            if self.graph.shape.branch_of.get(row.node_id) == branch:
-                by_pass[beside(row.path, "")].append(row)
-        return [_outcome(self.graph, branch, rows) for rows in by_pass.values()]
+        return [_outcome(self.graph, branch, rows) for rows in self._passes[branch].values()]
 
     @cached_property
     def _calls(self) -> list[Row]:
         return self._inside(_CALLS, "#")
 
     @cached_property
-    def _nodes(self) -> list[Row]:
-        return self._inside(_NODES, "/")
+    def _passes(self) -> dict[Branch | None, dict[str, list[Row]]]:
+        """The nodes inside, by branch and by the prefix of their pass."""
+        passes: dict[Branch | None, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
+        for row in self._inside(_NODES, "/"):
+            passes[self.graph.shape.branch_of.get(row.node_id)][beside(row.path, "")].append(row)
+        return passes
 
     def _inside(self, statement: Any, sign: str) -> list[Row]:
         prefix = self.row.path + sign
