@@ -10,7 +10,7 @@ from store.resources.approvers import Policy
 from store.resources.revisions import CURRENT_REVISION, graph_of
 from store.tables import revisions, workflows
 from store.transaction import Row, Tx
-from temporal_workflows.graph.gates import guarded
+from temporal_workflows.graph.gates import guarded, steers
 from temporal_workflows.graph.stored import Graph
 from temporal_workflows.marks import references
 
@@ -79,14 +79,13 @@ def _own_gates_and_calls(graph: Graph) -> tuple[list[int], list[tuple[int, int]]
 
 
 def routing(graph: Graph) -> Any:
-    """All that decides which approvals a run meets on the way to each node. It is only for comparing."""
+    """The parts of a graph that decide which approvals a run meets before each template. It is only for comparing."""
     keys, policies = {node: graph.nodes[node].key for node in graph.shape.order}, dict(approvers.policies(graph))
 
     def deciding(node: int) -> Policy | dict[str, Any] | None:
-        is_steering = graph.control(node) or graph.called_workflows(node)
-        return policies.get(node) or (graph.configs.get(node) if is_steering else None)
+        return policies.get(node) or (graph.configs.get(node) if steers(graph, node) else None)
 
-    fields = {"kind", "convergence_mode", "allow_failure"}
+    fields = {"kind", "template_id", "convergence_mode", "allow_failure"}
     nodes = {key: (graph.nodes[node].model_dump(include=fields), deciding(node)) for node, key in keys.items()}
     return nodes, {
         (keys[link.source], keys[link.destination], link.condition, link.branch) for link in graph.shape.links

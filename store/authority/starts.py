@@ -71,7 +71,7 @@ def _lost_rights(tx: Tx, workflow: Row, run: Row) -> Iterator[str]:
             if reference[0] == own[0] and routing(graph_of(tx, then[reference])) != routing(
                 graph_of(tx, now[reference])
             ):
-                yield f'The approvals of "{now[reference].name}", or the paths to them, have changed since.'
+                yield f'The approvals of "{now[reference].name}", or the steps around them, have changed since.'
     gates = Gates(tx, run.project_id)
     for reference in sorted(then.keys() - now.keys()):
         if reference[0] in (Template.kind, own[0]) and (gate := gates.before(reference)):

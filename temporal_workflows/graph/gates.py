@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from temporal_workflows.graph.reads import uses_of
 from temporal_workflows.graph.stored import Graph
 
 
@@ -25,6 +26,28 @@ def guarded(graph: Graph, gates: Iterable[int]) -> dict[int, int]:
         starts = [node for source in around for node in _next(graph, source, "on_success")]
         result |= dict.fromkeys(_reached(graph, starts, seen), gate)
     return result
+
+
+def steers(graph: Graph, node: int) -> bool:
+    """Whether the node has a say in which way a run goes, and so in which gates it meets."""
+    decides = graph.control(node) or graph.asks_a_person(node) or graph.called_workflows(node)
+    return bool(decides) or any("x-expression" in leaf.marks for leaf in graph.leaves.get(node, []))
+
+
+def read_by_choices(graph: Graph, gates: Iterable[int]) -> set[int]:
+    """The nodes whose results a condition or a switch before one of these gates reads, directly or through others."""
+    shape, before, read = graph.shape, set(gates), set[int]()
+    for node in reversed(shape.order):
+        if node in before:
+            before.update(shape.links[edge].source for edge in shape.incoming[node])
+    pending = [node for node in before if (control := graph.control(node)) and control.takes_one_branch]
+    for node in pending:
+        keys = {key for root, key in uses_of(graph, node) if root in ("nodes", "scopes")}
+        named = {graph.ids[key] for key in keys if key in graph.ids}
+        new = set(graph.visibility.upstream(node, None) if None in keys else named) - read
+        read |= new
+        pending += new
+    return read
 
 
 def _next(graph: Graph, node: int, condition: str | None = None) -> list[int]:

@@ -9,7 +9,15 @@ from temporal_workflows.graph.variable_tree import result_model, result_schema
 from temporal_workflows.marks import Schema, variants
 from temporal_workflows.values import expressions
 from temporal_workflows.values.paths import dotted
-from temporal_workflows.values.placeholders import CALLBACK_URL, PLACEHOLDER, ROOTS, RUN_FIELDS, Templated, rooted_steps
+from temporal_workflows.values.placeholders import (
+    CALLBACK_URL,
+    PLACEHOLDER,
+    ROOTS,
+    RUN_FIELDS,
+    Templated,
+    Use,
+    rooted_steps,
+)
 
 _ANYTHING: Schema = {}
 _TEXT: Schema = {"type": "string"}
@@ -18,6 +26,15 @@ _OF_INPUT: dict[str, Schema] = {
     "select": {"type": "array", "items": _TEXT},
     "json": _ANYTHING,
 }
+
+
+def uses_of(graph: Graph, node: int) -> Iterator[Use]:
+    """What the node's placeholders and expressions read."""
+    for text in graph.templated.get(node, []):
+        yield from text.uses
+    for _, value, marks in graph.leaves.get(node, []):
+        if "x-expression" in marks and isinstance(value, str):
+            yield from expressions.uses(value)
 
 
 def read_faults(graph: Graph, node: int) -> Iterator[str]:

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.nodes.authoring import resave
-from tests.nodes.trees import Step, boom, ends, flattened, if_, ok, save, step, task, try_
+from tests.nodes.trees import Step, boom, calculation, ends, flattened, if_, ok, save, step, task, try_
 from tests.rest.helpers import refused
 from tests.support.client import Run
 from tests.support.waiting import eventually
@@ -89,6 +89,9 @@ TIGHTENED = {
     "named approvers": lambda who, deploy: ([step("gate", "approval"), deploy], [gate(who), deploy]),
     "a stricter edge": lambda who, deploy: ([gate(who), deploy.when("always")], [gate(who), deploy]),
     "a wider condition": lambda who, deploy: tuple([if_(test)(then=[gate(who)]), deploy] for test in ("false", "true")),
+    "a calculation that the condition reads": lambda who, deploy: tuple(
+        [calculation("risky", test), if_("nodes.risky")(then=[gate(who)]), deploy] for test in ("false", "true")
+    ),
 }
 
 
@@ -114,6 +117,15 @@ def test_a_rerun_does_not_go_round_a_gate_that_came_later(
     eventually(lambda: project.get(f"/workflows/{edited}/runs", status="approval"))
     assert project.get("/tasks") == tasks
     again.stop()
+
+
+def test_a_rerun_does_not_run_a_template_that_has_moved_behind_the_gate(project, runner, approver):
+    one, other = project.task_node("true"), project.task_node("true")
+    workflow_id = save(project, Step("first", one), gate(approver), Step("second", other))
+    (run := runner.sees(project).start(workflow_id)).stop()
+    run.ends()
+    resave(project, workflow_id, *flattened(Step("first", other), gate(approver), Step("second", one)))
+    assert refused(rerun(runner, run), 403, "latest")["needs_latest"]
 
 
 def test_a_rerun_needs_no_manager_for_an_edit_that_leaves_the_gates_alone(project, runner, approver):
