@@ -37,10 +37,12 @@ _WITH_SOURCE = (
     .order_by(keepings.c.id)
 )
 _AT_PATH = _WITH_SOURCE.where(keepings.c.path == bindparam("path"))
+_CHILDREN = select(run_table).join(execution_table, run_table.c.parent_execution_id == executions.ORIGIN)
+_PLANNED_CHILD = _CHILDREN.join(keepings, keepings.c.execution_id == execution_table.c.id).where(
+    keepings.c.run_id == bindparam("run_id"), keepings.c.path == bindparam("path")
+)
 _EARLIER_CHILD = (
-    select(run_table)
-    .join(execution_table, run_table.c.parent_execution_id == executions.ORIGIN)
-    .where(execution_table.c.run_id == bindparam("run_id"), execution_table.c.path == bindparam("path"))
+    _CHILDREN.where(execution_table.c.run_id == bindparam("run_id"), execution_table.c.path == bindparam("path"))
     .where(run_table.c.workflow_id == bindparam("workflow_id"))
     .order_by(execution_table.c.attempt.desc())
 )
@@ -135,6 +137,9 @@ def _inside(path: str) -> ColumnElement[bool]:
 
 def earlier_subflow(tx: Tx, run: Row, path: str, workflow_id: int) -> Row | None:
     """The run of that workflow that this node last started, in the runs that `run` is a rerun of."""
+    # In an opener that was retried, the one to pick up was at another path.
+    if child := tx.first(_PLANNED_CHILD, run_id=run.id, path=path):
+        return child
     for earlier in runs.earlier_tries(tx, run):
         if child := tx.first(_EARLIER_CHILD, run_id=earlier.id, path=path, workflow_id=workflow_id):
             return child

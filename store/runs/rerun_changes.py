@@ -10,10 +10,12 @@ from store.resources.environments import Environment
 from store.resources.pinned import PinnedWorkflow
 from store.resources.revisions import graph_of, number_of
 from store.resources.sources import Repository
-from store.resources.templates import Template
+from store.resources.templates import Template, View
 from store.tasks.commits import Commits
 from store.transaction import Row, Tx
 from temporal_workflows.errors import Unavailable
+from temporal_workflows.graph.gates import read_by_choices, steers
+from temporal_workflows.graph.reads import uses_of
 from temporal_workflows.graph.shape import Branch
 from temporal_workflows.graph.stored import Graph
 from temporal_workflows.marks import references
@@ -51,7 +53,8 @@ def changes_between(tx: Tx, then: Basis, now: Basis) -> list[Change]:
     """A resource that only one of them has shows as a change of what refers to it."""
     found = [("workflow", graph_of(tx, now.revision).workflow.name, _revised(tx, then.revision, now.revision))]
     for reference in sorted(then.snapshot.resources.keys() & now.snapshot.resources.keys()):
-        found.append((reference[0], now.snapshot.find(*reference).label, _edited(tx, then, now, reference)))
+        if reference[0] != View.kind:
+            found.append((reference[0], now.snapshot.find(*reference).label, _edited(tx, then, now, reference)))
     for branch in then.commits:
         if repository := now.snapshot.find(Repository.kind, branch[0]):
             found.append((Repository.kind, repository.name, _moved(then, now, branch)))
@@ -91,11 +94,14 @@ class Carrier:
     tx: Tx
     then: Basis
     now: Basis
+    changed_inputs: Collection[str]
+    """The run's inputs whose values now differ, as when one has been given a default."""
     keep: Collection[str]
     """The places of changed nodes whose successes the user keeps all the same."""
     keepable: set[str] = field(default_factory=set)
     """Filled with the places that `keep` may name."""
     _reasons: dict[str, str | None] = field(default_factory=dict)
+    _read: dict[Graph, set[int]] = field(default_factory=dict)
 
     def carry(self, history: History, revision: Row, prefix: str = "") -> History:
         graph = graph_of(self.tx, revision)
@@ -108,7 +114,9 @@ class Carrier:
             twin = old.ids.get(key)
             past = pasts.get(twin) if twin is not None else None
             if (place := prefix + key) not in self._reasons:
-                self._reasons[place] = self._why_changed(old, twin, new, node)
+                self._reasons[place] = self._why_changed(old, twin, new, node) or (
+                    None if prefix else self._changed_input(new, node)
+                )
             change = self._reasons[place]
             if past is None:
                 if change:
@@ -117,7 +125,8 @@ class Carrier:
             carried[node] = past = replace(past, change=change, passes={}, subflow=None)
             if not change:
                 self._carry_inside(old, new, node, pasts[old.ids[key]], past, prefix)
-            if past.status == "success" and _only_acts(new, node):
+            # To keep a changed node that steers the run could lead round a gate.
+            if past.status == "success" and not steers(new, node):
                 self._settle_success(past, place, new, node)
         return carried
 
@@ -129,15 +138,26 @@ class Carrier:
             past.subflow = self.carry(source.subflow, called, prefix + new.nodes[node].key + INTO_SUBFLOW)
 
     def _settle_success(self, past: Past, place: str, graph: Graph, node: int) -> None:
-        self.keepable.add(place)
-        past.may_keep, past.is_kept_anyway = bool(past.change), bool(past.change) and place in self.keep
+        # What it said of the old commit must not decide whether the new one needs an approval.
+        if node not in self._read_by_choices(graph):
+            self.keepable.add(place)
+            past.may_keep, past.is_kept_anyway = bool(past.change), bool(past.change) and place in self.keep
         for head in () if place in self.keep else heads_of_nodes(self.tx, self.now.snapshot, graph, [node]):
             if fault := self.now.unknown.get(head[:2]):
                 name = self.now.snapshot.find(Repository.kind, head.repository_id).name
                 raise Unavailable(
                     f'Whether "{place}" has changed is not known, because "{name}" could not be looked up. {fault} '
-                    'Try again, or name the node in "keep".'
+                    + ('Try again, or name the node in "keep".' if place in self.keepable else "Try again.")
                 )
+
+    def _read_by_choices(self, graph: Graph) -> set[int]:
+        def asks(node: int) -> bool:
+            called = (self.now.snapshot.find(PinnedWorkflow.kind, each) for each in graph.called_workflows(node))
+            return graph.asks_a_person(node) or any(each.reach(self.now.snapshot).asks_a_person for each in called)
+
+        if graph not in self._read:
+            self._read[graph] = read_by_choices(graph, filter(asks, graph.shape.order))
+        return self._read[graph]
 
     def _why_changed(self, old: Graph, twin: int | None, new: Graph, node: int) -> str | None:
         if twin is None:
@@ -157,6 +177,14 @@ class Carrier:
                 return f'Its repository "{self.now.snapshot.find(Repository.kind, branch[0]).name}" has a new commit.'
         return None
 
+    def _changed_input(self, graph: Graph, node: int) -> str | None:
+        if not self.changed_inputs:
+            return None
+        mapped = (each.workflow_var for each in graph.nodes[node].survey_inputs)
+        read = {*mapped, *(name for root, name in uses_of(graph, node) if root == "inputs")}
+        changed = (name for name in sorted(self.changed_inputs) if name in read or None in read)
+        return next((f'The input "{name}" has changed.' for name in changed), None)
+
     def _differs(self, graph: Graph, node: int, reference: Reference) -> bool:
         """A subflow's nodes are compared one by one, so here only its inputs count."""
         if reference[0] == PinnedWorkflow.kind and not graph.control(node):
@@ -170,11 +198,10 @@ class Carrier:
         for reference in pending:
             yield reference
             if reference[0] != PinnedWorkflow.kind or graph.control(node):
-                # One template refers to another only as its build, which it does not run.
+                # A template does not run its build, and its view only lists it.
+                unused = (Template.kind, View.kind) if reference[0] == Template.kind else ()
                 inner = self.now.snapshot.find(*reference).references()
-                pending += [
-                    each for each in inner if each not in pending and {reference[0], each[0]} != {Template.kind}
-                ]
+                pending += [each for each in inner if each not in pending and each[0] not in unused]
 
 
 def _definition(graph: Graph, node: int) -> Any:
@@ -195,9 +222,3 @@ def _feeders(graph: Graph, node: int) -> set[Any]:
             seen.add((link.source, last.id))
             pending += [(edge, last) for edge in graph.shape.incoming[link.source]]
     return found
-
-
-def _only_acts(graph: Graph, node: int) -> bool:
-    """A node that decides which way a run goes is never kept once it has changed: that could lead round a gate."""
-    decides = graph.control(node) or graph.asks_a_person(node) or graph.called_workflows(node)
-    return not (decides or any("x-expression" in leaf.marks for leaf in graph.leaves.get(node, [])))

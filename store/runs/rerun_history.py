@@ -1,15 +1,18 @@
 """Reads what became of a run, for the rule that chooses what its rerun keeps."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any
 
 from sqlalchemy import bindparam, case, select
 
+from store.resources.catalog import Snapshot, load_snapshot
+from store.resources.pinned import PinnedWorkflow
 from store.resources.revisions import graph_of
 from store.runs.executions import SUBFLOW
 from store.tables import executions, keepings, runs
 from store.transaction import Row, Tx
-from temporal_workflows.graph.paths import caller_of, is_in_branch, opener_of, pass_of
+from temporal_workflows.graph.paths import caller_of, is_in_branch, key_of, opener_of, pass_of
+from temporal_workflows.graph.stored import Graph
 from temporal_workflows.rerun.past import INTO_SUBFLOW, History, Pass, Past, has_asked
 
 _COLUMNS = (
@@ -18,34 +21,45 @@ _COLUMNS = (
     SUBFLOW.label("child_id"),
 )
 _EXECUTIONS = (
-    select(*executions.c["path", "node_id"], *_COLUMNS)
-    .where(executions.c.run_id == bindparam("run_id"))
-    .order_by(executions.c.id)
+    select(executions.c.path, *_COLUMNS).where(executions.c.run_id == bindparam("run_id")).order_by(executions.c.id)
 )
 _KEEPINGS = (
-    select(*keepings.c["path", "node_id", "how"], *_COLUMNS)
+    select(*keepings.c["path", "how"], *_COLUMNS)
     .outerjoin(executions, executions.c.id == keepings.c.execution_id)
-    .where(keepings.c.run_id == bindparam("run_id"), ~keepings.c.path.contains(INTO_SUBFLOW))
+    .where(keepings.c.run_id == bindparam("run_id"))
     .order_by(keepings.c.id)
 )
-_RUN = select(*runs.c["id", "revision_id", "revision_digest"]).where(runs.c.id == bindparam("id"))
+_RUN = select(*runs.c["id", "workflow_id", "revision_id", "revision_digest"]).where(runs.c.id == bindparam("id"))
 
 
-def history_of(tx: Tx, run_id: int) -> History:
+def history_of(tx: Tx, run: Row) -> History:
     """For a rerun, what it meant to keep and never reached counts as kept: a stop or a rejection loses nothing."""
-    pasts: dict[str, Past] = {}
-    rows: dict[str, Row] = {}
-    children: dict[str, int] = {}
-    planned = {row.path: row for row in tx.all(_KEEPINGS, run_id=run_id)}
-    for row in (*planned.values(), *tx.all(_EXECUTIONS, run_id=run_id)):
-        rows[row.path] = row
-        if row.child_id:
-            children[row.path] = row.child_id
-    for path, row in rows.items():
-        pasts[path] = _past(row, planned.get(path))
-    for path, child_id in children.items():
-        pasts[path].subflow = history_of(tx, child_id)
-    return History(graph_of(tx, tx.one(_RUN, id=run_id)), _tree(rows, pasts))
+    return _of_run(tx, load_snapshot(tx, run.snapshot), graph_of(tx, run), run.id)
+
+
+def _of_run(tx: Tx, snapshot: Snapshot, graph: Graph, run_id: int) -> History:
+    planned, done = ({row.path: row for row in tx.all(each, run_id=run_id)} for each in (_KEEPINGS, _EXECUTIONS))
+    return _history(tx, snapshot, graph, planned, done)
+
+
+def _history(tx: Tx, snapshot: Snapshot, graph: Graph, planned: dict[str, Row], done: dict[str, Row]) -> History:
+    own: dict[str, Row] = {}
+    in_subflows: dict[str, dict[str, Row]] = defaultdict(dict)
+    for path, row in planned.items():
+        outer, _, inner = path.partition(INTO_SUBFLOW)
+        (in_subflows[outer] if inner else own)[inner or outer] = row
+    rows = own | done
+    pasts = {path: _past(row, own.get(path)) for path, row in rows.items()}
+    for path, row in {path: row for path, row in (*own.items(), *done.items()) if row.child_id}.items():
+        child = tx.one(_RUN, id=row.child_id)
+        # A subflow that a rerun with `latest` has kept may be of an older revision than the one in its manifest.
+        called = graph_of(tx, snapshot.find(PinnedWorkflow.kind, child.workflow_id) or child)
+        if path in own and row is own[path] and row.how != "keep":
+            # The rerun never began it. The earlier subflow also has the successes that were not to be kept.
+            pasts[path].subflow = _history(tx, snapshot, called, in_subflows[path], {})
+        else:
+            pasts[path].subflow = _of_run(tx, snapshot, called, child.id)
+    return History(graph, _tree(graph, rows, pasts))
 
 
 def _past(row: Row, planned: Row | None) -> Past:
@@ -57,17 +71,19 @@ def _past(row: Row, planned: Row | None) -> Past:
     return Past("stopped", planned.id, was_finished=was_finished)
 
 
-def _tree(rows: dict[str, Row], pasts: dict[str, Past]) -> Pass:
+def _tree(graph: Graph, rows: dict[str, Row], pasts: dict[str, Past]) -> Pass:
     main: Pass = {}
     earlier = _passes_of_earlier_attempts(rows)
     for path, row in rows.items():
         if caller := caller_of(path):
             _add_call(pasts[caller], path.removeprefix(caller), pasts[path], row.call, rows[caller])
+        elif (node := graph.ids.get(key_of(path))) is None:
+            continue
         elif is_in_branch(path):
             opener, (label, index) = opener_of(path), pass_of(path)
-            pasts[opener].passes.setdefault((label, index - earlier[opener, label]), {})[row.node_id] = pasts[path]
+            pasts[opener].passes.setdefault((label, index - earlier[opener, label]), {})[node] = pasts[path]
         else:
-            main[row.node_id] = pasts[path]
+            main[node] = pasts[path]
     return main
 
 

@@ -15,6 +15,7 @@ from store.resources import approvers, revisions
 from store.resources.catalog import LiveProject, Snapshot, digest_of, keep_snapshot, load_snapshot, snapshot_of
 from store.resources.environments import Environment
 from store.resources.pinned import PinnedWorkflow
+from store.resources.templates import View
 from store.runs import children, executions, keeping, runs
 from store.runs.electorate import Electorate, Rules
 from store.runs.rerun_changes import Basis, Carrier, Change, changes_between
@@ -116,7 +117,7 @@ def preview(tx: Tx, actor: Actor, run: Row, how: Rerun, answers: Sequence[Row]) 
         warnings.append(
             f"The workflow has been edited since. The rerun has revision {revision.number}, without those edits."
         )
-    steps = _steps(tx, run, how, then, basis, warnings)
+    steps = _steps(tx, run, how, then, basis, inputs, warnings)
     _refuse_lost_quorum(tx, actor, run, basis, steps)
     for each in (now, basis):
         runs.refuse_one_too_many(tx, run.workflow_id, revisions.graph_of(tx, each.revision).workflow.max_active_runs)
@@ -152,7 +153,7 @@ def _refuse_unfit(tx: Tx, run: Row, how: Rerun) -> None:
 def _refuse_missing(tx: Tx, run: Row, snapshot: Snapshot) -> None:
     today = snapshot_of(tx, LiveProject(tx, run.project_id), snapshot.resources)
     for (kind, resource_id), resource in snapshot.resources.items():
-        gone = None if today.find(kind, resource_id) else f'{noun(kind)} "{resource.name}"'
+        gone = None if kind == View.kind or today.find(kind, resource_id) else f'{noun(kind)} "{resource.name}"'
         if not gone and kind == Environment.kind:
             names = sorted({*snapshot.secrets_of(resource_id)} - {*today.secrets_of(resource_id)})
             gone = f'secret "{names[0][1]}" of "{resource.name}"' if names else None
@@ -175,16 +176,19 @@ def _inputs(graph: Graph, run: Row) -> tuple[dict[str, Any], list[str]]:
     ]
 
 
-def _steps(tx: Tx, run: Row, how: Rerun, then: Basis, basis: Basis, warnings: list[str]) -> list[Step]:
+def _steps(
+    tx: Tx, run: Row, how: Rerun, then: Basis, basis: Basis, inputs: dict[str, Any], warnings: list[str]
+) -> list[Step]:
     graph = revisions.graph_of(tx, basis.revision)
     if how.mode == "all":
         return choose(History(graph, {}), next(iter(graph.shape.roots), None))
     history = past = _history_to_pick_up(tx, run, how)
     keep = set(map(place_of, how.keep))
     if how.latest:
-        history = (carrier := Carrier(tx, then, basis, keep)).carry(past, basis.revision)
+        changed = {name for name in {*inputs, *run.environment} if inputs.get(name) != run.environment.get(name)}
+        history = (carrier := Carrier(tx, then, basis, changed, keep)).carry(past, basis.revision)
         for place in sorted(keep - carrier.keepable):
-            raise Invalid(f'"keep" names "{place}", which is no task or action that succeeded in this run.')
+            raise Invalid(f'"keep" names "{place}", which did not succeed in this run, or has a say in where it goes.')
     steps = choose(history, _node_named(graph, how.start_at) if how.start_at else None)
     kept = {step.path for step in steps if step.action == "keep"}
     if how.start_at:
@@ -209,7 +213,7 @@ def _history_to_pick_up(tx: Tx, run: Row, how: Rerun) -> History:
         raise Conflict(
             f"Run #{run.id} has already been run again, as run #{later}. Pick up from that one.", run_id=later
         )
-    return history_of(tx, run.id)
+    return history_of(tx, run)
 
 
 def _node_named(graph: Graph, key: str) -> int:
@@ -240,7 +244,7 @@ def _refuse_lost_quorum(tx: Tx, actor: Actor, run: Row, basis: Basis, steps: Seq
     may_run, earlier = who_may_run(tx, run.project_id), children.starters(tx, run)
     acting = {place_of(step.path) for step in steps if step.action != "keep"}
     picked_up = {place_of(step.path) for step in steps if step.use}
-    for place, rules in _barring_approvals(tx, basis.snapshot, basis.revision, acting, picked_up):
+    for place, rules in _barring_approvals(tx, basis.snapshot, basis.revision, acting, picked_up, set()):
         before = Electorate(replace(rules, barred_starters=earlier), may_run)
         after = Electorate(replace(rules, barred_starters=[*earlier, actor.user_id or 0]), may_run)
         if after.shortfall and not before.shortfall:
@@ -251,9 +255,22 @@ def _refuse_lost_quorum(tx: Tx, actor: Actor, run: Row, basis: Basis, steps: Seq
 
 
 def _barring_approvals(
-    tx: Tx, snapshot: Snapshot, revision: Row, acting: set[str] | None, picked_up: set[str], prefix: str = ""
+    tx: Tx,
+    snapshot: Snapshot,
+    revision: Row,
+    acting: set[str] | None,
+    picked_up: set[str],
+    seen: set[int],
+    prefix: str = "",
 ) -> Iterator[tuple[str, Rules]]:
-    """The approvals that the rerun may ask, and that its starter may not decide. With no `acting`, any may run."""
+    """The approvals that the rerun may ask, and that its starter may not decide.
+
+    With no `acting`, any may run. Such a revision is then `seen`, since many nodes may call one that calls many.
+    """
+    if revision.revision_id in seen:
+        return
+    if acting is None:
+        seen.add(revision.revision_id)
     graph = revisions.graph_of(tx, revision)
     policies = dict(approvers.policies(graph))
     for node in graph.shape.order:
@@ -265,4 +282,4 @@ def _barring_approvals(
         for called in graph.called_workflows(node):
             inside = acting if place in picked_up and not graph.control(node) else None
             subflow = snapshot.find(PinnedWorkflow.kind, called)
-            yield from _barring_approvals(tx, snapshot, subflow, inside, picked_up, place + INTO_SUBFLOW)
+            yield from _barring_approvals(tx, snapshot, subflow, inside, picked_up, seen, place + INTO_SUBFLOW)

@@ -16,6 +16,7 @@ from tests.nodes.trees import (
     save,
     start,
     step,
+    task,
     try_,
     url_of,
     wait,
@@ -294,3 +295,17 @@ def test_a_rerun_counts_towards_max_active_runs_and_a_repeated_request_starts_on
     assert once[0]["id"] == once[1]["id"]
     assert "max_active_runs" in refusal(run, 429, mode="all")
     Run(project, once[0]).stop()
+
+
+def test_a_subflow_that_only_a_later_attempt_reached_is_picked_up(project, site, tmp_path):
+    inner = save(project, site.task("build"), site.task("deploy"))
+    fails_once = task(project, "warm", f"test -e {tmp_path}/warm || ! touch {tmp_path}/warm")
+    site.breaks("deploy")
+    run = start(
+        project, try_().having(retry={"attempts": 2})(body=[fails_once, step("sub", "subflow", workflow_id=inner)])
+    )
+    ends(run, "failed")
+    site.breaks()
+    assert site.ran() == ["build", "deploy"]
+    succeeds_as_previewed(rerun(run))
+    assert site.ran() == ["deploy"]

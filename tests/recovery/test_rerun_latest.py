@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.nodes.authoring import resave
-from tests.nodes.trees import Step, calculation, ends, flattened, loop, save, start, step
+from tests.nodes.trees import Step, calculation, child_of, ends, flattened, if_, loop, ok, save, start, step, try_
 from tests.recovery.rerunning import gate, refusal, rerun, succeeds_as_previewed
 from tests.rest.helpers import refused
 from tests.support.command_line import CommandLine
@@ -140,3 +140,74 @@ def test_a_run_that_succeeded_repeats_only_what_has_changed(project, site):
     refused(run.request("POST", "/rerun", {"mode": "failed", "latest": True}), 400, "none of its nodes has changed")
     resave(project, workflow_id, *flattened(build, deploy.having(task_params={"environment": json.dumps({"a": "1"})})))
     assert actions(preview(run, latest=True)) == {"build": "keep", "deploy": "run"}
+
+
+def test_a_view_is_no_part_of_the_work(project):
+    old, new = (project.post("/views", {"title": title, "position": 1})["id"] for title in ("old", "new"))
+    build = Step("build", project.task_node("true", view_id=old))
+    ends(run := start(project, build, step("boom", "boom")), "failed")
+    edit(project, f"/templates/{build.fields['template_id']}", view_id=new)
+    assert project.request("DELETE", f"/views/{old}").is_success
+    for found in (preview(run), preview(run, latest=True)):
+        assert (actions(found)["build"], changes(found)) == ("keep", "")
+
+
+@pytest.mark.parametrize("read_by", ["placeholder", "expression", "mapping"])
+def test_a_success_is_not_kept_once_an_input_that_it_reads_has_a_default(project, read_by):
+    mapped = Step("read", project.task_node("true", survey_vars=[{"name": "size"}]))
+    reader = {
+        "placeholder": ok("read", "{{inputs}}"),
+        "expression": calculation("read", "has(inputs.size)"),
+        "mapping": mapped.having(survey_inputs=[{"var": "size", "workflow_var": "size"}]),
+    }[read_by]
+    graph = flattened(ok("other"), reader, step("boom", "boom"))
+    workflow_id = project.workflow(*graph, survey_vars=[{"name": "size"}])
+    ends(run := project.start(workflow_id), "failed", read="success")
+    resave(project, workflow_id, *graph, survey_vars=[{"name": "size", "default_value": "9"}])
+    assert actions(preview(run, latest=True)) == {"other": "keep", "read": "run", "boom": "run"}
+
+
+def test_a_rerun_that_never_reached_its_subflow_hands_on_what_had_changed_there(project, site):
+    prepare, build, deploy = site.task("prepare"), site.task("build"), site.task("deploy")
+    inner = save(project, prepare, try_()(body=[ok()]), build, deploy)
+    site.breaks("deploy")
+    run = start(project, gate(), step("sub", "subflow", workflow_id=inner))
+    run.decide("gate")
+    ends(run, "failed")
+    resave(project, inner, *flattened(prepare, try_()(body=[ok(), gate("added")]), build, deploy))
+    edit(project, f"/templates/{build.fields['template_id']}", script="true")
+    again = rerun(run, latest=True)
+    again.decide("gate", "rejected")
+    ends(again, "failed")
+    planned = actions(again.preview)
+    assert [planned[f"sub>{path}"] for path in ("prepare", "try/body[0]/added", "build")] == ["keep", "ask", "run"]
+    assert actions(preview(again)) == actions(preview(again, latest=True)) == planned
+
+
+def test_a_kept_subflow_is_picked_up_in_the_revision_that_kept_it(project):
+    inner = save(project, ok("first"), gate(), ok("dropped"))
+    nodes, edges = flattened(ok("root"), step("sub", "subflow", workflow_id=inner), ok("last"))
+    run = project.start(outer := project.workflow(nodes, edges))
+    child_of(project, inner).decide("gate")
+    ends(run, "success")
+    resave(project, inner, *flattened(ok("first"), gate()))
+    resave(project, outer, {**nodes, "new": ok().fields}, [*edges, ("root", "new")])
+    ends(again := rerun(run, latest=True), "success")
+    assert actions(again.preview)["sub"] == "keep"
+    found = actions(preview(again, **{"from": "last"}))
+    assert {path: found[path] for path in found if ">" in path} == {"sub>first": "keep", "sub>gate": "ask"}
+
+
+@pytest.mark.parametrize(("branch", "may_keep"), [(gate("inside"), ["build"]), (ok("inside"), ["build", "classify"])])
+def test_an_old_result_does_not_decide_whether_the_fix_needs_an_approval(project, site, branch, may_keep):
+    build, classify = site.task("build"), site.task("classify", outputs={"risk": "low"})
+    risky = calculation("risky", "nodes.classify.risk != 'low'")
+    ends(
+        run := start(project, build, classify, risky, if_("nodes.risky")(then=[branch]), step("boom", "boom")), "failed"
+    )
+    for each in (build, classify):
+        edit(project, f"/templates/{each.fields['template_id']}", script="true")
+    found = preview(run, latest=True, keep=["build"])
+    assert [each["key"] for each in found["kept"] + found["would_run"] if each["may_keep"]] == may_keep
+    body = {"mode": "failed", "latest": True, "keep": ["build", "classify"], "dry_run": True}
+    assert run.request("POST", "/rerun", body).status_code == (200 if "classify" in may_keep else 400)
