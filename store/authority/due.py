@@ -129,17 +129,18 @@ def no_success(tx: Tx, run: Row, graph: Graph, execution: Row, control: type[Con
 def no_successful_run(tx: Tx, run: Row, graph: Graph) -> str | None:
     rows = tx.all(_NODES, run_id=run.id, after=0, length=0, prefix="")
     outcome = _outcome(graph, None, (row for row in rows if graph.shape.branch_of.get(row.node_id) is None))
-    if outcome == "success" or any(_may_end_it(tx, run, graph, row) for row in rows):
+    if outcome == "success" or any(_may_end_it(tx, graph, row) for row in rows):
         return None
     return "Not all of its nodes have run."
 
 
-def _may_end_it(tx: Tx, run: Row, graph: Graph, execution: Row) -> bool:
+def _may_end_it(tx: Tx, graph: Graph, execution: Row) -> bool:
     """Whether this node can have ended the run early, as a success."""
     if (control := graph.control(execution.node_id)) is None or execution.status == "failed":
         return False
     if control.ends_the_run:
-        return getattr(_Attempt(tx, run, graph, execution).config, "status", None) != "failed"
+        rendered = json.loads(tx.scalar(_CONFIG, id=execution.id) or "null") or graph.configs[execution.node_id]
+        return bool(rendered.get("status", "success") == "success")
     return control.calls is None
 
 

@@ -4,19 +4,21 @@ Whoever may edit a project's workflows could take any gate out, so these rules b
 and webhooks have no user, and were written by someone who may. A subflow runs on its parent's rights.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from store.authority.gates import Gates, routing
 from store.authority.refusals import Refusal, Subject
 from store.people import roles
 from store.people.events import Actor
 from store.people.roles import Permission
-from store.resources.catalog import LiveProject, load_snapshot, reachable
+from store.resources.catalog import LiveProject, Snapshot, load_snapshot, reachable
 from store.resources.pinned import PinnedWorkflow
 from store.resources.revisions import graph_of
 from store.resources.templates import Template
 from store.transaction import Row, Tx
 from temporal_workflows.errors import Invalid
+from temporal_workflows.graph.gates import avoidable
+from temporal_workflows.graph.stored import Graph
 from temporal_workflows.values.survey_checks import run_inputs
 
 
@@ -57,6 +59,30 @@ def check_same_again(tx: Tx, actor: Actor, workflow: Row, run: Row) -> None:
                 f'Only a manager may repeat run #{run.id} as it was. {change} Rerun it with "latest".',
                 needs_latest=True,
             )
+
+
+def check_keep(tx: Tx, actor: Actor, workflow: Row, snapshot: Snapshot, keep: Collection[str]) -> bool:
+    """Returns whether the person may keep successes that have changed, and refuses `keep` if not.
+
+    What a task reported of the old commit must not decide whether the new one needs an approval.
+    """
+
+    def asks(graph: Graph, node: int) -> bool:
+        called = (snapshot.find(PinnedWorkflow.kind, each) for each in graph.called_workflows(node))
+        return graph.asks_a_person(node) or any(each.reach(snapshot).asks_a_person for each in called)
+
+    graphs = (graph_of(tx, each) for each in (workflow, *snapshot.of_kind(PinnedWorkflow.kind).values()))
+    gates = (graph.nodes[node].key for graph in graphs for node in sorted(avoidable(graph)) if asks(graph, node))
+    if _may_edit(tx, actor) or (gate := next(gates, None)) is None:
+        return True
+    if keep:
+        raise Refusal(
+            actor,
+            Subject(PinnedWorkflow.kind, workflow.id, workflow.name),
+            "outdated rerun",
+            f'Only a manager may keep what has changed, because an old result could decide whether "{gate}" is asked.',
+        )
+    return False
 
 
 def _lost_rights(tx: Tx, workflow: Row, run: Row) -> Iterator[str]:

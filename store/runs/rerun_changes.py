@@ -14,7 +14,7 @@ from store.resources.templates import Template, View
 from store.tasks.commits import Commits
 from store.transaction import Row, Tx
 from temporal_workflows.errors import Unavailable
-from temporal_workflows.graph.gates import read_by_choices, steers
+from temporal_workflows.graph.gates import steers
 from temporal_workflows.graph.reads import uses_of
 from temporal_workflows.graph.shape import Branch
 from temporal_workflows.graph.stored import Graph
@@ -98,10 +98,11 @@ class Carrier:
     """The run's inputs whose values now differ, as when one has been given a default."""
     keep: Collection[str]
     """The places of changed nodes whose successes the user keeps all the same."""
+    may_keep: bool
+    """Whether the user may keep any."""
     keepable: set[str] = field(default_factory=set)
     """Filled with the places that `keep` may name."""
     _reasons: dict[str, str | None] = field(default_factory=dict)
-    _read: dict[Graph, set[int]] = field(default_factory=dict)
 
     def carry(self, history: History, revision: Row, prefix: str = "") -> History:
         graph = graph_of(self.tx, revision)
@@ -138,8 +139,7 @@ class Carrier:
             past.subflow = self.carry(source.subflow, called, prefix + new.nodes[node].key + INTO_SUBFLOW)
 
     def _settle_success(self, past: Past, place: str, graph: Graph, node: int) -> None:
-        # What it said of the old commit must not decide whether the new one needs an approval.
-        if node not in self._read_by_choices(graph):
+        if self.may_keep:
             self.keepable.add(place)
             past.may_keep, past.is_kept_anyway = bool(past.change), bool(past.change) and place in self.keep
         for head in () if place in self.keep else heads_of_nodes(self.tx, self.now.snapshot, graph, [node]):
@@ -149,15 +149,6 @@ class Carrier:
                     f'Whether "{place}" has changed is not known, because "{name}" could not be looked up. {fault} '
                     + ('Try again, or name the node in "keep".' if place in self.keepable else "Try again.")
                 )
-
-    def _read_by_choices(self, graph: Graph) -> set[int]:
-        def asks(node: int) -> bool:
-            called = (self.now.snapshot.find(PinnedWorkflow.kind, each) for each in graph.called_workflows(node))
-            return graph.asks_a_person(node) or any(each.reach(self.now.snapshot).asks_a_person for each in called)
-
-        if graph not in self._read:
-            self._read[graph] = read_by_choices(graph, filter(asks, graph.shape.order))
-        return self._read[graph]
 
     def _why_changed(self, old: Graph, twin: int | None, new: Graph, node: int) -> str | None:
         if twin is None:

@@ -117,7 +117,7 @@ def preview(tx: Tx, actor: Actor, run: Row, how: Rerun, answers: Sequence[Row]) 
         warnings.append(
             f"The workflow has been edited since. The rerun has revision {revision.number}, without those edits."
         )
-    steps = _steps(tx, run, how, then, basis, inputs, warnings)
+    steps = _steps(tx, actor, run, how, then, basis, inputs, warnings)
     _refuse_lost_quorum(tx, actor, run, basis, steps)
     for each in (now, basis):
         runs.refuse_one_too_many(tx, run.workflow_id, revisions.graph_of(tx, each.revision).workflow.max_active_runs)
@@ -177,7 +177,7 @@ def _inputs(graph: Graph, run: Row) -> tuple[dict[str, Any], list[str]]:
 
 
 def _steps(
-    tx: Tx, run: Row, how: Rerun, then: Basis, basis: Basis, inputs: dict[str, Any], warnings: list[str]
+    tx: Tx, actor: Actor, run: Row, how: Rerun, then: Basis, basis: Basis, inputs: dict[str, Any], warnings: list[str]
 ) -> list[Step]:
     graph = revisions.graph_of(tx, basis.revision)
     if how.mode == "all":
@@ -186,7 +186,8 @@ def _steps(
     keep = set(map(place_of, how.keep))
     if how.latest:
         changed = {name for name in {*inputs, *run.environment} if inputs.get(name) != run.environment.get(name)}
-        history = (carrier := Carrier(tx, then, basis, changed, keep)).carry(past, basis.revision)
+        may_keep = starts.check_keep(tx, actor, basis.revision, basis.snapshot, keep)
+        history = (carrier := Carrier(tx, then, basis, changed, keep, may_keep)).carry(past, basis.revision)
         for place in sorted(keep - carrier.keepable):
             raise Invalid(f'"keep" names "{place}", which did not succeed in this run, or has a say in where it goes.')
     steps = choose(history, _node_named(graph, how.start_at) if how.start_at else None)

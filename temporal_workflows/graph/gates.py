@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from temporal_workflows.graph.reads import uses_of
+from temporal_workflows.graph.shape import Link
 from temporal_workflows.graph.stored import Graph
 
 
 def after(graph: Graph, gate: int) -> set[int]:
     """Every node that can start once the gate has been decided, whichever way."""
-    starts = _next(graph, gate)
+    starts = [graph.shape.links[edge].destination for edge in graph.shape.outgoing[gate]]
     for opener, _ in graph.shape.enclosing(gate):
         control = graph.control(opener)
         # Any other opener may go on to another branch, or to another pass of this one.
@@ -34,20 +34,18 @@ def steers(graph: Graph, node: int) -> bool:
     return bool(decides) or any("x-expression" in leaf.marks for leaf in graph.leaves.get(node, []))
 
 
-def read_by_choices(graph: Graph, gates: Iterable[int]) -> set[int]:
-    """The nodes whose results a condition or a switch before one of these gates reads, directly or through others."""
-    shape, before, read = graph.shape, set(gates), set[int]()
-    for node in reversed(shape.order):
-        if node in before:
-            before.update(shape.links[edge].source for edge in shape.incoming[node])
-    pending = [node for node in before if (control := graph.control(node)) and control.takes_one_branch]
-    for node in pending:
-        keys = {key for root, key in uses_of(graph, node) if root in ("nodes", "scopes")}
-        named = {graph.ids[key] for key in keys if key in graph.ids}
-        new = set(graph.visibility.upstream(node, None) if None in keys else named) - read
-        read |= new
-        pending += new
-    return read
+def avoidable(graph: Graph) -> set[int]:
+    """The nodes that a run reaches or not by what its tasks report: those in a chosen branch, or behind a failure."""
+
+    def is_choice(link: Link) -> bool:
+        if not (link.branch and (control := graph.control(link.source))):
+            return link.condition == "on_failure"
+        is_foreign = control.calls is None
+        return (
+            is_foreign or control.takes_one_branch or link.branch in control.private_branches + control.undoing_branches
+        )
+
+    return _reached(graph, [link.destination for link in graph.shape.links if is_choice(link)], set())
 
 
 def _next(graph: Graph, node: int, condition: str | None = None) -> list[int]:

@@ -160,6 +160,28 @@ def test_a_gate_added_inside_a_branch_that_had_succeeded_is_asked(project, runne
     ends(again, "failed", ok="success", boom="skipped")
 
 
+@pytest.mark.parametrize("shape", ["always asked", "in a branch", "in a subflow's branch", "after a failure"])
+def test_an_old_result_does_not_decide_whether_the_fix_needs_an_approval(project, runner, approver, manager, shape):
+    build, asked_or_not = task(project, "build", "true"), if_("false")(then=[gate(approver)])
+    nodes, edges = flattened(build, boom())
+    more, inner = flattened(
+        {
+            "always asked": gate(approver),
+            "in a branch": asked_or_not,
+            "in a subflow's branch": step("sub", "subflow", workflow_id=save(project, asked_or_not)),
+            "after a failure": gate(approver),
+        }[shape]
+    )
+    way_in = ("build", "gate", "on_failure") if shape == "after a failure" else ("boom", next(iter(more)))
+    (run := project.run(nodes | more, [*edges, *inner, way_in])).ends()
+    edit_template(project, build.fields["template_id"], script="true; true")
+    asking = {"mode": "failed", "latest": True, "dry_run": True}
+    may_keep = shape == "always asked"
+    assert rerun(runner, run, **asking).json()["would_run"][0]["may_keep"] == may_keep
+    assert rerun(runner, run, **asking, keep=["build"]).status_code == (200 if may_keep else 403)
+    assert [each["key"] for each in rerun(manager, run, **asking, keep=["build"]).json()["kept"]] == ["build"]
+
+
 def test_an_approver_cannot_rerun_where_that_would_leave_too_few(project, runner, approver, manager):
     asking = save(project, step("gate", "approval", approvers=[approver.name, manager.name], quorum=2))
     (run := runner.sees(project).start(save(project, step("ask", "subflow", workflow_id=asking), ok()))).stop()

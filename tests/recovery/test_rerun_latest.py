@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.nodes.authoring import resave
-from tests.nodes.trees import Step, calculation, child_of, ends, flattened, if_, loop, ok, save, start, step, try_
+from tests.nodes.trees import Step, calculation, child_of, ends, flattened, loop, ok, save, start, step, try_
 from tests.recovery.rerunning import gate, refusal, rerun, succeeds_as_previewed
 from tests.rest.helpers import refused
 from tests.support.command_line import CommandLine
@@ -196,18 +196,3 @@ def test_a_kept_subflow_is_picked_up_in_the_revision_that_kept_it(project):
     assert actions(again.preview)["sub"] == "keep"
     found = actions(preview(again, **{"from": "last"}))
     assert {path: found[path] for path in found if ">" in path} == {"sub>first": "keep", "sub>gate": "ask"}
-
-
-@pytest.mark.parametrize(("branch", "may_keep"), [(gate("inside"), ["build"]), (ok("inside"), ["build", "classify"])])
-def test_an_old_result_does_not_decide_whether_the_fix_needs_an_approval(project, site, branch, may_keep):
-    build, classify = site.task("build"), site.task("classify", outputs={"risk": "low"})
-    risky = calculation("risky", "nodes.classify.risk != 'low'")
-    ends(
-        run := start(project, build, classify, risky, if_("nodes.risky")(then=[branch]), step("boom", "boom")), "failed"
-    )
-    for each in (build, classify):
-        edit(project, f"/templates/{each.fields['template_id']}", script="true")
-    found = preview(run, latest=True, keep=["build"])
-    assert [each["key"] for each in found["kept"] + found["would_run"] if each["may_keep"]] == may_keep
-    body = {"mode": "failed", "latest": True, "keep": ["build", "classify"], "dry_run": True}
-    assert run.request("POST", "/rerun", body).status_code == (200 if "classify" in may_keep else 400)
