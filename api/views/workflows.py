@@ -22,6 +22,9 @@ class ShownWorkflow(Workflow):
     project_id: int
     revision_id: int
     revision: int
+    last_node_id: int = Field(
+        description="The highest id that any of its nodes has had. A new node takes a higher one."
+    )
     permissions: int
     last_run: run_views.Run | None = None
     missing_node_types: list[str] | None = Field(default=None, description="It cannot start until they are installed.")
@@ -56,6 +59,7 @@ def workflow(tx: Tx, caller: Caller, head: Row) -> ShownWorkflow:
         project_id=head.project_id,
         revision_id=head.revision_id,
         revision=head.number,
+        last_node_id=head.last_node_id,
         missing_node_types=sorted({node.kind for node in saved.nodes} - tx.node_types.keys()) or None,
         permissions=int(caller.permissions),
         last_run=next((run_views.run(caller.site, run) for run in runs.newest(tx, head.id, 1)), None),

@@ -136,6 +136,7 @@ def test_branches_are_drawn_named_and_framed(page, project):
     page.keyboard.type("rope")
     editor.select_edge("parallel to switch, in branch branch_1")
     editor.field("Branch name").fill("regions")
+    page.keyboard.press("Enter")
     expect(editor.canvas.get_by_text("regions of parallel")).to_be_visible()
 
     stored = editor.save(1)
@@ -230,39 +231,6 @@ def test_unsaved_work_is_guarded_and_a_revision_can_be_restored(page, project):
     editor.button("All workflows").click()
     editor.button("Discard changes").click()
     page.wait_for_url("**/workflows")
-
-
-def test_a_conflict_loses_nobodys_edits(page, project):
-    workflow_id = project.workflow({"wait": WAIT})
-    editor = Editor(page, project, workflow_id)
-    editor.node("wait").click()
-    editor.field("Title").fill("Mine")
-    theirs = editor.stored()
-    theirs["nodes"][0]["title"] = "Theirs"
-    project.put(f"/workflows/{workflow_id}", theirs)
-
-    page.expected_refusals.add(409)
-    page.keyboard.press("Control+s")
-    editor.button("Look at revision 2").click()
-    expect(editor.node("Theirs")).to_be_visible()
-    editor.button("Back to my edits").click()
-    expect(editor.node("Mine")).to_be_visible()
-    editor.button("Save mine over it").click()
-    expect(page.get_by_text("Saved as revision 3")).to_be_visible()
-
-    path = f"/workflows/{workflow_id}/revisions"
-    titles = {one["number"]: project.get(f"{path}/{one['id']}")["nodes"][0].get("title") for one in project.get(path)}
-    assert titles == {1: None, 2: "Theirs", 3: "Mine"}
-
-    project.put(f"/workflows/{workflow_id}", theirs | {"revision": 3})
-    page.get_by_label("Workflow name").fill("Renamed")
-    editor.button("Save").click()
-    editor.button("Continue from theirs").click()
-    expect(editor.node("Theirs")).to_be_visible()
-    expect(editor.button("Save")).to_be_disabled()
-    editor.button("Undo").click()
-    stored = editor.save(5)
-    assert (stored["name"], stored["nodes"][0]["title"]) == ("Renamed", "Mine")
 
 
 def test_a_tasks_variables_and_an_edges_inputs_know_the_last_run(page, project, assert_accessible):

@@ -5344,6 +5344,11 @@ export interface components {
             revision_id: number;
             /** Revision */
             revision: number;
+            /**
+             * Last Node Id
+             * @description The highest id that any of its nodes has had. A new node takes a higher one.
+             */
+            last_node_id: number;
             /** Permissions */
             permissions: number;
             last_run?: components["schemas"]["Run"] | null;

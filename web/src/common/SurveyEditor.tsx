@@ -1,5 +1,6 @@
 import { Checkbox, Group, Paper, SimpleGrid, Stack, TagsInput, TextInput } from "@mantine/core";
 import type { Schemas } from "../api/client";
+import { NameInput, unlessFree } from "./NameInput";
 import { Rows } from "./Rows";
 import { Select } from "./Select";
 import { SurveyInput } from "./SurveyForm";
@@ -17,6 +18,8 @@ const TYPES: { value: Type; label: string }[] = [
   { value: "secret", label: "Secret" },
 ];
 
+const NAME = /^[\p{L}_][\p{L}\p{N}_-]*$/u;
+
 const hasChoices = (type: Variable["type"]) => type === "enum" || type === "select";
 
 interface Props {
@@ -29,19 +32,28 @@ interface Props {
 export function SurveyEditor({ survey = [], onChange, allowSecrets = false }: Props) {
   return (
     <Rows<Variable> noun="input" rows={survey} blank={{ name: "" }} onChange={onChange}>
-      {(variable, set) => <VariableFields variable={variable} set={set} allowSecrets={allowSecrets} />}
+      {(variable, set) => <VariableFields survey={survey} variable={variable} set={set} allowSecrets={allowSecrets} />}
     </Rows>
   );
 }
 
 interface FieldsProps {
+  survey: Variable[];
   variable: Variable;
   set: (change: Partial<Variable>) => void;
   allowSecrets: boolean;
 }
 
-function VariableFields({ variable, set, allowSecrets }: FieldsProps) {
+function VariableFields({ survey, variable, set, allowSecrets }: FieldsProps) {
   const { type, values } = variable;
+
+  function checkName(name: string) {
+    if (!NAME.test(name)) return "Use letters, digits, _ and -, with no digit or - first.";
+    return unlessFree(
+      name,
+      survey.map((other) => other.name),
+    );
+  }
 
   function setChoices(chosen: string[]) {
     const fits = [variable.default_value].flat().every((value) => chosen.includes(String(value)));
@@ -55,12 +67,12 @@ function VariableFields({ variable, set, allowSecrets }: FieldsProps) {
     <Paper withBorder p="sm" flex={1} miw={0}>
       <Stack gap="xs">
         <SimpleGrid type="container" cols={{ base: 1, "380px": 2 }} spacing="xs">
-          <TextInput
+          <NameInput
             label="Variable name"
             required
-            autoComplete="off"
             value={variable.name}
-            onChange={(event) => set({ name: event.currentTarget.value })}
+            check={checkName}
+            onChange={(name) => set({ name })}
           />
           <Select
             label="Type"

@@ -1,34 +1,41 @@
 import { Button, Text } from "@mantine/core";
-import { IconGitMerge, IconHistory } from "@tabler/icons-react";
+import { IconGitMerge, IconHistory, IconTrash } from "@tabler/icons-react";
 import { useProject } from "../api/queries";
 import classes from "./editor.module.css";
-import type { Stored } from "./useSaving";
+import type { Stored } from "./model/draft";
+import { useAuthors } from "./queries";
+import type { Saving } from "./useSaving";
 
-interface ConflictProps {
-  theirs: Stored;
-  isLooking: boolean;
-  onLook: (at?: Stored) => void;
-  onKeepMine: () => void;
-  onTakeTheirs: () => void;
-}
-
-export function ConflictBanner({ theirs, isLooking, onLook, onKeepMine, onTakeTheirs }: ConflictProps) {
+export function NewerBanner({ base, newer, saving }: { base: Stored; newer: number; saving: Saving }) {
   return (
     <div className={classes.banner} data-warning role="alert">
       <IconGitMerge size={18} aria-hidden />
       <Text size="sm" flex={1} miw={240}>
-        <b>Revision {theirs.revision} was saved while you were editing.</b>{" "}
-        {isLooking ? "You are looking at it. Your edits are kept." : "If you save over it, it stays in the history."}
+        <b>
+          {useAuthors(base, newer)} saved revision {newer}.
+        </b>{" "}
+        {saving.isDirty ? "Saving merges your edits with it." : `This is still revision ${base.revision}.`}
       </Text>
-      <Button size="xs" variant="default" onClick={() => onLook(isLooking ? undefined : theirs)}>
-        {isLooking ? "Back to my edits" : `Look at revision ${theirs.revision}`}
+      <Button size="xs" variant="default" onClick={saving.startReview}>
+        Show the changes
       </Button>
-      <Button size="xs" variant="default" onClick={onTakeTheirs}>
-        Continue from theirs
-      </Button>
-      <Button size="xs" onClick={onKeepMine}>
-        Save mine over it
-      </Button>
+    </div>
+  );
+}
+
+export function DeletedBanner({ saving }: { saving: Saving }) {
+  const maySave = useProject().may.manageResources;
+  return (
+    <div className={classes.banner} data-warning role="alert">
+      <IconTrash size={18} aria-hidden />
+      <Text size="sm" flex={1} miw={240}>
+        <b>This workflow has been deleted.</b> What you see is gone once you leave the page.
+      </Text>
+      {maySave && (
+        <Button size="xs" loading={saving.isPending} onClick={saving.save}>
+          Save as a new workflow
+        </Button>
+      )}
     </div>
   );
 }

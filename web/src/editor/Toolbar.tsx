@@ -36,8 +36,9 @@ export function Toolbar({ history, onTravel, saving, sheet, onOpen }: Props) {
   const { may, url } = useProject();
   const navigate = useNavigate();
   const view = useView();
-  const { stored, isDirty, conflict } = saving;
-  const canSave = !readOnly && !conflict && (isDirty || !stored);
+  const { isDirty, isDeleted } = saving;
+  const stored = isDeleted ? undefined : saving.stored;
+  const canSave = !readOnly && !isDeleted && !saving.review && (isDirty || !stored);
 
   const travel = (direction: "undo" | "redo") => () => readOnly || onTravel(direction);
   useHotkeys([["mod+S", () => canSave && saving.save()]], []);

@@ -16,6 +16,8 @@ export interface Editing {
   types: NodeTypes;
   readOnly: boolean;
   workflowId?: number;
+  /** For a new node. Runs know nodes by id, so that of a deleted one is never given again. */
+  nextNodeId: number;
   /** Edits in quick succession on one `topic` are one step of undo. */
   edit: (change: (draft: Draft) => Draft, topic?: string) => void;
   selection: Selected;

@@ -1,10 +1,11 @@
 import { keepPreviousData, skipToken, useQuery } from "@tanstack/react-query";
-import { api, ask } from "../api/client";
+import { api, ask, Refusal } from "../api/client";
 import { useProject } from "../api/queries";
+import { useUsers } from "../people/users";
 import { useItems } from "../resources/collections";
 import { type Artifacts, artifactsOf } from "../task/artifacts";
 import { useEditing } from "./context";
-import { type Draft, outline, type Step } from "./model/draft";
+import { type Draft, outline, type Step, type Stored } from "./model/draft";
 import type { Origin } from "./model/edits";
 import { branchOf, NEW_BRANCH } from "./model/outlets";
 
@@ -116,4 +117,36 @@ export function fetchWorkflow(project_id: number, workflow_id: number) {
   return ask(
     api.GET("/api/project/{project_id}/workflows/{workflow_id}", { params: { path: { project_id, workflow_id } } }),
   );
+}
+
+const WATCH_MS = 5000;
+
+/** Newest first. An open editor keeps asking, to learn of other people's saves. */
+export function useRevisions(workflow_id: number | undefined) {
+  const { id: project_id } = useProject();
+  return useQuery({
+    queryKey: ["project", project_id, "workflows", workflow_id, "revisions"],
+    refetchInterval: ({ state }) => !isGone(state.error) && WATCH_MS,
+    queryFn: workflow_id
+      ? () =>
+          ask(
+            api.GET("/api/project/{project_id}/workflows/{workflow_id}/revisions", {
+              params: { path: { project_id, workflow_id } },
+            }),
+          )
+      : skipToken,
+  });
+}
+
+export const isGone = (error: unknown) => error instanceof Refusal && error.status === 404;
+
+/** Who saved the revisions after `base`, up to `last`. */
+export function useAuthors(base: Stored, last: number): string {
+  const users = useUsers().data;
+  const saves = useRevisions(base.id).data?.filter(({ number }) => number > base.revision && number <= last) ?? [];
+  const names = saves.map((save) => {
+    const user = users?.find(({ id }) => id === save.created_by_user_id);
+    return user ? user.fullName || user.username : "Someone";
+  });
+  return new Intl.ListFormat("en").format(new Set(names.reverse())) || "Someone";
 }

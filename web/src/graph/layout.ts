@@ -6,7 +6,10 @@ export const NODE_HEIGHT = 76;
 export const FRAME = { side: 16, top: 32 };
 
 const COLUMN_GAP = 72;
-const ROW_GAP = 32;
+export const ROW_GAP = 32;
+/** From a node to the next, when one is added beside or below it. */
+export const COLUMN = NODE_WIDTH + COLUMN_GAP;
+export const ROW = NODE_HEIGHT + 56;
 
 export interface Point {
   x: number;
@@ -23,12 +26,6 @@ interface Block {
   width: number;
   height: number;
   points: Map<number, Point>;
-}
-
-/** False for a graph that was saved with few positions or none, as from a file: its nodes would hide each other. */
-export function hasPositions(nodes: GraphNode[]): boolean {
-  const unplaced = nodes.filter((node) => !node.position_x && !node.position_y).length;
-  return unplaced < Math.min(nodes.length, 2);
 }
 
 function add(whole: Block, part: Block, x: number, y: number, margin = 0) {

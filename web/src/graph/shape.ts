@@ -26,7 +26,7 @@ export function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item)
 const isHandler = (edge: GraphEdge) => Number(edge.condition === "on_failure");
 
 /** Parents first, and each path to its end before the next, with success before failure. A cycle is cut anywhere. */
-function ordered(ids: number[], edges: GraphEdge[]): number[] {
+export function ordered(ids: number[], edges: GraphEdge[]): number[] {
   const outgoing = new Map<number, GraphEdge[]>();
   const unmet = new Map(ids.map((id) => [id, 0]));
   for (const edge of edges.toSorted((a, b) => isHandler(a) - isHandler(b))) {

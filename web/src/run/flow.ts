@@ -1,7 +1,8 @@
 import { type Edge, Position } from "@xyflow/react";
 import { branchBoxes } from "../graph/branches";
 import { edgeLook } from "../graph/edgeLook";
-import { hasPositions, layout, NODE_HEIGHT, NODE_WIDTH, type Point } from "../graph/layout";
+import { layout, NODE_HEIGHT, NODE_WIDTH, type Point } from "../graph/layout";
+import { placeMissing } from "../graph/placement";
 import type { GraphEdge, GraphNode } from "../graph/shape";
 import type { RunFlowNode } from "./RunNode";
 import { hasFired, isUnfinished, type LiveNode } from "./state";
@@ -14,8 +15,7 @@ const HANDLES: RunFlowNode["handles"] = [
 ];
 
 function positions(nodes: GraphNode[], edges: GraphEdge[]): Map<number, Point> {
-  if (!hasPositions(nodes)) return layout(nodes, edges);
-  return new Map(nodes.map((node) => [node.id ?? 0, { x: node.position_x ?? 0, y: node.position_y ?? 0 }]));
+  return placeMissing(nodes, edges) ?? layout(nodes, edges);
 }
 
 function flowEdge(edge: GraphEdge, index: number, source: LiveNode, target: LiveNode, fired: boolean): Edge {

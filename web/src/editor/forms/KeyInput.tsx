@@ -1,35 +1,26 @@
-import { TextInput } from "@mantine/core";
-import { useState } from "react";
-import { LABEL } from "../model/outlets";
+import { use } from "react";
+import { NameInput, unlessFree } from "../../common/NameInput";
+import { useEditing } from "../context";
+import { findNode } from "../model/draft";
+import { caseNames, LABEL } from "../model/outlets";
+import { FormNode } from "./VariablePicker";
 
 interface Props {
-  label: string;
+  label?: string;
+  required?: boolean;
   value: string;
-  taken: ReadonlySet<string>;
+  taken: Iterable<string>;
   onChange: (value: string) => void;
 }
 
-/** A name that others refer to. One that is not valid or not free never reaches the draft. */
-export function KeyInput({ label, value, taken, onChange }: Props) {
-  const [refused, setRefused] = useState<{ text: string; why: string }>();
+/** A node's key or a branch's label. */
+export function KeyInput({ taken, ...input }: Props) {
+  const check = (name: string) => (LABEL.test(name) ? unlessFree(name, taken) : "Use letters, digits, _ and -.");
+  return <NameInput {...input} maxLength={64} check={check} />;
+}
 
-  function type(text: string) {
-    if (!LABEL.test(text)) return setRefused({ text, why: "Use letters, digits, _ and -." });
-    if (text !== value && taken.has(text)) return setRefused({ text, why: "This is taken." });
-    setRefused(undefined);
-    if (text !== value) onChange(text);
-  }
-
-  return (
-    <TextInput
-      label={label}
-      spellCheck={false}
-      autoComplete="off"
-      maxLength={64}
-      value={refused?.text ?? value}
-      error={refused?.why}
-      onChange={(event) => type(event.target.value)}
-      onBlur={() => setRefused(undefined)}
-    />
-  );
+/** A switch's case, whose name is its branch's label. */
+export function CaseNameInput(input: Omit<Props, "taken">) {
+  const node = findNode(useEditing().draft, use(FormNode));
+  return <KeyInput {...input} taken={[...(node ? caseNames(node) : []), "default"]} />;
 }

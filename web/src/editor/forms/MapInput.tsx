@@ -1,7 +1,7 @@
-import { Box, TextInput } from "@mantine/core";
+import { Box } from "@mantine/core";
 import { useState } from "react";
+import { NameInput, unlessFree } from "../../common/NameInput";
 import { Rows } from "../../common/Rows";
-import { refuse } from "../../common/validity";
 import type { Shape, Values } from "../model/schema";
 import { TextValue } from "./TextValue";
 
@@ -20,10 +20,10 @@ interface Props {
   onChange: (value: Values | undefined) => void;
 }
 
-/** Names with values. A row stays on screen while it has no name, or a taken one, but is not stored. */
+/** Names with values. A row stays on screen while it has no name, but is not stored. */
 export function MapInput({ noun, shape, value, taken = [], onChange }: Props) {
   const mapOf = (rows: Row[]) =>
-    Object.fromEntries(rows.flatMap(({ name, value = "" }) => (name && !taken.includes(name) ? [[name, value]] : [])));
+    Object.fromEntries(rows.flatMap(({ name, value = "" }) => (name ? [[name, value]] : [])));
   const [typed, setTyped] = useState<Row[]>([]);
   const isCurrent = JSON.stringify(mapOf(typed)) === JSON.stringify(value);
   const rows = isCurrent ? typed : Object.entries(value).map(([name, value]) => ({ name, value }));
@@ -34,23 +34,21 @@ export function MapInput({ noun, shape, value, taken = [], onChange }: Props) {
     if (JSON.stringify(map) !== JSON.stringify(value)) onChange(Object.keys(map).length ? map : undefined);
   }
 
-  function refusal(row: Row) {
-    if (taken.includes(row.name)) return "It has its own field";
-    if (row.name && rows.findLast((other) => other.name === row.name) !== row) return "Repeated";
-  }
+  const names = rows.map((row) => row.name);
+  const check = (name: string) => (taken.includes(name) ? "It has its own field." : unlessFree(name, names));
 
   return (
     <Rows<Row> noun={noun} rows={rows} blank={{ name: "" }} onChange={change}>
       {(row, set) => (
         <>
-          <TextInput
+          <NameInput
             aria-label="Name"
             placeholder="Name"
             flex={2}
-            error={refusal(row)}
-            ref={refuse(refusal(row))}
+            error={!row.name && row.value !== undefined && "Give it a name."}
+            check={check}
             value={row.name}
-            onChange={(event) => set({ name: event.target.value })}
+            onChange={(name) => set({ name })}
           />
           <Box flex={3}>
             <TextValue

@@ -6,6 +6,7 @@ import { asPlaceholder } from "../model/keys";
 import { isRecord, type Shape } from "../model/schema";
 import { TEXT } from "./codecs";
 import classes from "./forms.module.css";
+import { CaseNameInput } from "./KeyInput";
 import { MapInput } from "./MapInput";
 import { MemberSelect } from "./MemberSelect";
 import { ResourceSelect } from "./ResourceSelect";
@@ -37,6 +38,7 @@ export function ValueInput(props: ValueProps) {
   const setList = (list: string[]) => onChange(list.length ? list : undefined);
 
   if (shape["x-names"] === "channel") return <ChannelSelect {...labels} value={value} onChange={onChange} />;
+  if (shape["x-case-name"]) return <CaseNameInput {...labels} value={TEXT.write(value)} onChange={onChange} />;
   // Text in a field of another type is a placeholder, or the beginning of one.
   if ((typeof value === "string" && !shape.enum?.includes(value)) || shape["x-expression"]) return text;
   if (shape["x-refers-to"] && shape.type === "integer")

@@ -1,5 +1,6 @@
 import type { Schemas } from "../../api/client";
-import { hasPositions, layout, NODE_WIDTH } from "../../graph/layout";
+import { COLUMN, layout } from "../../graph/layout";
+import { placeMissing } from "../../graph/placement";
 
 export type NodeType = Schemas["ShownNodeType"];
 export type NodeTypes = ReadonlyMap<string, NodeType>;
@@ -12,6 +13,15 @@ export interface Draft extends Omit<Schemas["Draft"], "nodes" | "edges"> {
   name: string;
   nodes: Step[];
   edges: Link[];
+}
+
+/** A revision as the server has it. */
+export interface Stored {
+  id: number;
+  revision: number;
+  /** The highest id that a node of the workflow has ever had. */
+  lastNodeId: number;
+  draft: Draft;
 }
 
 export interface Part {
@@ -27,12 +37,23 @@ export interface Selection {
 export const NOTHING: Selection = { nodes: [], edges: [] };
 export const BLANK: Draft = { name: "Untitled workflow", nodes: [], edges: [] };
 
+export const SETTINGS = [
+  "name",
+  "description",
+  "start_version",
+  "sync",
+  "max_active_runs",
+  "notify",
+  "allow_direct_start",
+] as const;
+
+export const lastId = (parts: { id: number }[]) => parts.reduce((most, part) => Math.max(most, part.id), 0);
 export const isNote = (node: { kind?: string }) => node.kind === "note";
 export const nameOf = (node?: Step) => node?.title || node?.key || "";
 export const findNode = (draft: Part, id?: number | null) => draft.nodes.find((node) => node.id === id);
 
-export function draftOf(workflow: Schemas["ShownWorkflow"]): Draft {
-  const { name, description, start_version, survey_vars, sync, max_active_runs, notify, allow_direct_start } = workflow;
+export function storedOf(workflow: Schemas["ShownWorkflow"]): Stored {
+  const { id, revision, last_node_id: lastNodeId, name, survey_vars } = workflow;
   const nodes = (workflow.nodes ?? []).map(
     ({ workflow_template_id: _, ...node }) => ({ kind: "task", position_x: 0, position_y: 0, ...node }) as Step,
   );
@@ -40,9 +61,10 @@ export function draftOf(workflow: Schemas["ShownWorkflow"]): Draft {
     ...edge,
     id: index + 1,
   }));
-  const settings = { name, description, start_version, survey_vars, sync, max_active_runs, notify, allow_direct_start };
-  const draft = { ...settings, nodes, edges };
-  return hasPositions(nodes) ? draft : tidy(draft);
+  const settings = Object.fromEntries(SETTINGS.map((setting) => [setting, workflow[setting]]));
+  const draft = { ...settings, name, survey_vars, nodes, edges };
+  const points = placeMissing(nodes, edges);
+  return { id, revision, lastNodeId, draft: points ? move(draft, points) : tidy(draft) };
 }
 
 /** Notes take no part in the flow, and go in a row above it. */
@@ -53,8 +75,7 @@ export function tidy(draft: Draft): Draft {
     // Their handles are on the underside of the opener.
     { branchesBelow: true },
   );
-  for (const [index, note] of draft.nodes.filter(isNote).entries())
-    points.set(note.id, { x: index * (NODE_WIDTH + 72), y: -160 });
+  for (const [index, note] of draft.nodes.filter(isNote).entries()) points.set(note.id, { x: index * COLUMN, y: -160 });
   return move(draft, points);
 }
 

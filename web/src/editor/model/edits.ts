@@ -1,8 +1,21 @@
-import { NODE_HEIGHT, NODE_WIDTH, type Point } from "../../graph/layout";
+import { type Point, ROW } from "../../graph/layout";
+import { covers, place } from "../../graph/placement";
 import { append } from "../../graph/shape";
-import { type Draft, findNode, isNote, type Link, type NodeTypes, type Part, type Selection, type Step } from "./draft";
-import { keyMaker, keysOf, rekey, uniqueKey } from "./keys";
-import { branchOf, caseNames, LABEL, NEW_BRANCH, type Outlet, outletOf } from "./outlets";
+import {
+  type Draft,
+  findNode,
+  isNote,
+  type Link,
+  lastId,
+  move,
+  type NodeTypes,
+  type Part,
+  type Selection,
+  type Step,
+} from "./draft";
+import { keyMaker, keysOf, uniqueKey } from "./keys";
+import { branchOf, caseNames, NEW_BRANCH, type Outlet, outletOf } from "./outlets";
+import { rekey, renameBranch, renamedIn } from "./references";
 
 export interface Origin {
   node: number;
@@ -11,28 +24,22 @@ export interface Origin {
 
 type End = "source_node_id" | "destination_node_id";
 
-const COLUMN = NODE_WIDTH + 72;
-const ROW = NODE_HEIGHT + 56;
+export const nextId = (parts: { id: number }[]) => lastId(parts) + 1;
 
-export const nextId = (parts: { id: number }[]) => parts.reduce((most, part) => Math.max(most, part.id), 0) + 1;
-
-export function newNode(draft: Draft, kind: string, at: Point): Step {
+export function newNode(draft: Draft, id: number, kind: string, at: Point): Step {
   const key = uniqueKey(kind, keysOf(draft));
-  return { id: nextId(draft.nodes), key, kind, position_x: Math.round(at.x), position_y: Math.round(at.y) };
+  return { id, key, kind, position_x: Math.round(at.x), position_y: Math.round(at.y) };
 }
 
 /** The first place from this one down that no node covers. */
 export function freePlace(draft: Draft, { x, y }: Point): Point {
-  const covers = (node: Step) =>
-    Math.abs(node.position_x - x) < NODE_WIDTH + 16 && Math.abs(node.position_y - y) < NODE_HEIGHT + 16;
-  while (draft.nodes.some(covers)) y += ROW;
+  const isInTheWay = (node: Step) => covers(node, { position_x: x, position_y: y });
+  while (draft.nodes.some(isInTheWay)) y += ROW;
   return { x, y };
 }
 
-export function placeAfter(draft: Draft, { node, outlet }: Origin): Point {
-  const { position_x = 0, position_y = 0 } = findNode(draft, node) ?? {};
-  return freePlace(draft, { x: position_x + COLUMN, y: position_y + (outlet === "on_success" ? 0 : ROW) });
-}
+/** Moves a new node to a free place near `at`, or after its parent, and other nodes out of its way. */
+export const fitIn = (draft: Draft, node: number, at?: Point) => move(draft, place(draft.nodes, draft.edges, node, at));
 
 /** The fields of an edge that leaves from here. */
 export function leaving(draft: Draft, { node, outlet }: Origin) {
@@ -90,18 +97,15 @@ export function changeEdge(draft: Draft, id: number, change: Partial<Link>): Dra
   return { ...draft, edges: draft.edges.map((edge) => (edge.id === id ? { ...edge, ...change } : edge)) };
 }
 
-export function renameBranch(draft: Draft, opener: number, from: string, to: string): Draft {
-  const isIt = (edge: Link) => edge.source_node_id === opener && edge.branch === from;
-  return { ...draft, edges: draft.edges.map((edge) => (isIt(edge) ? { ...edge, branch: to } : edge)) };
+export function replaceNode(draft: Draft, node: Step): Draft {
+  return { ...draft, nodes: draft.nodes.map((other) => (other.id === node.id ? node : other)) };
 }
 
 /** When a case of a switch is renamed, its branch follows. */
-export function replaceNode(draft: Draft, node: Step): Draft {
-  const [before, after] = [caseNames(findNode(draft, node.id) ?? node), caseNames(node)];
-  const replaced = { ...draft, nodes: draft.nodes.map((other) => (other.id === node.id ? node : other)) };
-  const index = before.length === after.length ? before.findIndex((name) => !after.includes(name)) : -1;
-  const [from, to] = [before[index], after[index]];
-  return from && to && LABEL.test(to) && !before.includes(to) ? renameBranch(replaced, node.id, from, to) : replaced;
+export function reconfigure(draft: Draft, node: Step, types: NodeTypes): Draft {
+  const renaming = renamedIn(caseNames(findNode(draft, node.id) ?? node), caseNames(node));
+  const replaced = replaceNode(draft, node);
+  return renaming ? renameBranch(replaced, node, ...renaming, types) : replaced;
 }
 
 export function remove(draft: Draft, selection: Selection): Draft {
@@ -121,8 +125,8 @@ export function partOf(draft: Draft, nodes: number[]): Part {
 }
 
 /** Adds copies with their top left corner at a point. Copies read each other, and not their originals. */
-export function paste(draft: Draft, part: Part, at: Point, types: NodeTypes): Draft {
-  const [firstNode, firstEdge] = [nextId(draft.nodes), nextId(draft.edges)];
+export function paste(draft: Draft, part: Part, firstNode: number, at: Point, types: NodeTypes): Draft {
+  const firstEdge = nextId(draft.edges);
   const ids = new Map(part.nodes.map((node, index) => [node.id, firstNode + index]));
   const existing = keysOf(draft);
   const fresh = keyMaker([...existing, ...part.nodes.map((node) => node.key)]);

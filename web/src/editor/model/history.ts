@@ -10,7 +10,9 @@ export interface History {
   last?: { topic?: string; time: number };
 }
 
-export type Action = "undo" | "redo" | { change: (draft: Draft) => Draft; topic?: string; time: number };
+/** `restart` forgets the past, which lacks the edits that were merged in: an undo would take them back unseen. */
+export type Action =
+  "undo" | "redo" | { restart: Draft } | { change: (draft: Draft) => Draft; topic?: string; time: number };
 
 /** Edits on one topic with no pause between them, such as the letters of a word, are undone together. */
 export function advance(history: History, action: Action): History {
@@ -23,6 +25,7 @@ export function advance(history: History, action: Action): History {
     const [next, ...rest] = future;
     return next ? { past: [...past, draft], draft: next, future: rest } : history;
   }
+  if ("restart" in action) return { past: [], draft: action.restart, future: [] };
   const { change, topic, time } = action;
   const changed = change(draft);
   if (changed === draft) return history;

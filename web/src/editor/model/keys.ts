@@ -1,12 +1,7 @@
-import type { Draft, NodeTypes, Step } from "./draft";
-import { configShape, mapTexts, readConfig, type Values, writeConfig } from "./schema";
+import type { Draft } from "./draft";
 
 const IDENTIFIER = /^[A-Za-z_]\w*$/;
 const PLAIN_STEP = /^[^\s.{}[\]]+$/;
-const IN_PLACEHOLDER = /(\{\{\s*(?:nodes|errors|scopes|jobsMapByNodeKey)(?:\.|\[["']))([\w-]+)/g;
-// The last two choices step over string literals.
-const IN_EXPRESSION =
-  /(?<![\w.])(nodes|errors|scopes)(?:\.(\w+)|\[["']([\w-]+)["']\])|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/g;
 
 /** Makes keys that differ from these and each other. With underscores, so that an expression can write one after a dot. */
 export function keyMaker(existing: Iterable<string>) {
@@ -41,26 +36,3 @@ export const asPath = (path: string[]) => joined(path, PLAIN_STEP);
 export const asPlaceholder = (path: string[]) => `{{${asPath(path)}}}`;
 
 export const asExpression = (path: string[]) => joined(path, IDENTIFIER);
-
-/** Gives nodes new keys, and makes the placeholders and expressions that read them follow. */
-export function rekey(nodes: Step[], renamed: ReadonlyMap<string, string>, types: NodeTypes): Step[] {
-  const inExpression = (whole: string, root: string, dotted?: string, quoted?: string) => {
-    const key = renamed.get(dotted ?? quoted ?? "");
-    return key ? asExpression([root, key]) : whole;
-  };
-  const inPlaceholder = (_: string, start: string, key: string) => start + (renamed.get(key) ?? key);
-  return nodes.map((old) => {
-    const key = renamed.get(old.key);
-    const node = key ? { ...old, key } : old;
-    const type = types.get(node.kind);
-    if (!type) return node;
-    const shape = configShape(type);
-    const before = readConfig(node, shape);
-    const after = mapTexts(before, shape, (text, field) => {
-      if (field["x-upstream-key"]) return renamed.get(text) ?? text;
-      if (field["x-expression"]) return text.replace(IN_EXPRESSION, inExpression);
-      return field["x-verbatim"] ? text : text.replace(IN_PLACEHOLDER, inPlaceholder);
-    });
-    return JSON.stringify(after) === JSON.stringify(before) ? node : writeConfig(node, shape, after as Values);
-  });
-}

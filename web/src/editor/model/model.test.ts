@@ -3,10 +3,11 @@ import type { Artifacts } from "../../task/artifacts";
 import { ANYTHING } from "../forms/codecs";
 import { fromClipboard, toClipboard } from "./clipboard";
 import { type Draft, move, type NodeType, outline, type Step } from "./draft";
-import { canConnect, insertNode, partOf, paste, replaceNode } from "./edits";
+import { canConnect, insertNode, partOf, paste, reconfigure } from "./edits";
 import { advance, type History } from "./history";
-import { asPlaceholder, rekey, uniqueKey } from "./keys";
+import { asPlaceholder, uniqueKey } from "./keys";
 import { outputsAlong } from "./outputs";
+import { rekey, renameBranch, setInputs } from "./references";
 import { configShape, readConfig, writeConfig } from "./schema";
 
 const type: NodeType = {
@@ -81,7 +82,7 @@ test("any value survives being written in a text box", () => {
 
 test("copies get new ids and keys, and read each other", () => {
   const part = fromClipboard(toClipboard(partOf(draft, [1, 7])));
-  const { nodes, edges } = paste(draft, part ?? { nodes: [], edges: [] }, { x: 0, y: 200 }, types);
+  const { nodes, edges } = paste(draft, part ?? { nodes: [], edges: [] }, 8, { x: 0, y: 200 }, types);
   expect(nodes.slice(2)).toMatchObject([
     { id: 8, key: "a_2" },
     { id: 9, key: "b_2", config: { text: "{{nodes.a_2.x}}" } },
@@ -109,8 +110,40 @@ test("a branch follows the name of its case, but not a change of order", () => {
   const named = (...names: string[]) =>
     step(1, "a", { kind: "switch", config: { cases: names.map((name) => ({ name })) } });
   const before = { ...draft, nodes: [named("eu", "us")], edges: [{ ...edge, branch: "eu" }] };
-  expect(replaceNode(before, named("europe", "us")).edges[0]?.branch).toBe("europe");
-  expect(replaceNode(before, named("us", "eu")).edges[0]?.branch).toBe("eu");
+  expect(reconfigure(before, named("europe", "us"), types).edges[0]?.branch).toBe("europe");
+  expect(reconfigure(before, named("us", "eu"), types).edges[0]?.branch).toBe("eu");
+});
+
+test("what reads an opener's result follows a label", () => {
+  const follow = (kind: string, config: Step["config"]) => {
+    const opener = step(1, "a", { kind });
+    return renameBranch({ ...draft, nodes: [opener, step(7, "b", { config })] }, opener, "eu", "west", types).nodes[1];
+  };
+  const rule = `nodes.a == 'eu' || "eu" != nodes["a"] || nodes.a in ["us", "eu"] || nodes.ab == "eu"`;
+  expect(follow("switch", { rule })?.config).toEqual({
+    rule: `nodes.a == "west" || "west" != nodes["a"] || nodes.a in ["us", "west"] || nodes.ab == "eu"`,
+  });
+  expect(follow("parallel", { text: "{{nodes.a.eu}} {{nodes.b.eu}}", rule: "nodes.a.eu" })?.config).toEqual({
+    text: "{{nodes.a.west}} {{nodes.b.eu}}",
+    rule: "nodes.a.west",
+  });
+});
+
+test("a renamed input is followed by placeholders, expressions and links, and a removed one is not", () => {
+  const config = {
+    text: `{{inputs.zone}} {{ inputs["zone"].x }} {{inputs.zone_2}} {{nodes.zone}}`,
+    rule: `has(inputs.zone) && "zone" in inputs && inputs.zone != "inputs.zone" && x.inputs.zone`,
+  };
+  const nodes = [step(1, "a", { config, survey_inputs: [{ var: "zone", workflow_var: "zone" }] })];
+  const before = { ...draft, survey_vars: [{ name: "zone" }, { name: "zone_2" }], nodes };
+  expect(setInputs(before, [{ name: "my-zone" }, { name: "zone_2" }], types).nodes[0]).toMatchObject({
+    survey_inputs: [{ var: "zone", workflow_var: "my-zone" }],
+    config: {
+      text: `{{inputs.my-zone}} {{ inputs["my-zone"].x }} {{inputs.zone_2}} {{nodes.zone}}`,
+      rule: `("my-zone" in inputs) && "my-zone" in inputs && inputs["my-zone"] != "inputs.zone" && x.inputs.zone`,
+    },
+  });
+  expect(setInputs(before, [{ name: "zone_2" }], types).nodes).toBe(nodes);
 });
 
 test("a move gives the server nothing new to check", () => {

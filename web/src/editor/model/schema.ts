@@ -23,6 +23,8 @@ export interface Shape {
   "x-verbatim"?: boolean;
   "x-multiline"?: boolean;
   "x-duration"?: boolean;
+  /** Set here, and not by the server. */
+  "x-case-name"?: boolean;
 }
 
 interface Source extends Shape {
@@ -93,6 +95,8 @@ const shapes = new WeakMap<NodeType, Shape>();
 export function configShape(type: NodeType): Shape {
   const source: Source = type.config_schema;
   const shape = shapes.get(type) ?? ownFieldsFirst(simplify(source, source.$defs ?? {}, {}, []));
+  const caseName = type.kind === "switch" && shape.properties?.cases?.items?.properties?.name;
+  if (caseName) caseName["x-case-name"] = true;
   shapes.set(type, shape);
   return shape;
 }

@@ -1,4 +1,5 @@
 import { Checkbox, Group } from "@mantine/core";
+import { useState } from "react";
 import { DurationField, NumberField } from "../../common/NumberField";
 import { Select } from "../../common/Select";
 import type { Step } from "../model/draft";
@@ -13,6 +14,9 @@ const CONVERGENCE = [
 export function Behaviour({ node, set }: { node: Step; set: (change: Partial<Step>) => void }) {
   const { convergence_mode = "all", allow_failure = false, timeout_seconds, retry } = node;
   const isUnusual = convergence_mode === "any" || allow_failure || !!timeout_seconds || !!retry;
+  // Attempts is empty for a moment while it is retyped, and the node then has no retry to hold the rest.
+  const [lastRetry, setLastRetry] = useState(retry);
+  if (retry && retry !== lastRetry) setLastRetry(retry);
   return (
     <Section title="Start, timeout and retry" open={isUnusual}>
       <Select
@@ -28,12 +32,12 @@ export function Behaviour({ node, set }: { node: Step; set: (change: Partial<Ste
           value={timeout_seconds}
           onChange={(seconds) => set({ timeout_seconds: seconds })}
         />
-        {(node.kind !== "approval" || retry) && (
+        {(node.kind !== "approval" || lastRetry) && (
           <NumberField
             label="Attempts"
             placeholder="1"
             value={retry?.attempts}
-            onChange={(attempts) => set({ retry: attempts === undefined ? undefined : { ...retry, attempts } })}
+            onChange={(attempts) => set({ retry: attempts === undefined ? undefined : { ...lastRetry, attempts } })}
           />
         )}
       </Group>

@@ -6,8 +6,9 @@ import { useEditing } from "../context";
 import { KeyInput } from "../forms/KeyInput";
 import { IconButton } from "../IconButton";
 import { findNode, type Link, NOTHING, nameOf } from "../model/draft";
-import { changeEdge, leaving, renameBranch } from "../model/edits";
+import { changeEdge, leaving } from "../model/edits";
 import { branchOf, namesItsBranches, outletName, outletOf, outletsOf } from "../model/outlets";
+import { renameBranch } from "../model/references";
 import { EdgeInputs } from "./EdgeInputs";
 import { Fields, Panel, Section } from "./Panel";
 
@@ -42,8 +43,8 @@ export function EdgePanel({ edge }: { edge: Link }) {
             <KeyInput
               label="Branch name"
               value={branch}
-              taken={new Set(outlets.flatMap((outlet) => branchOf(outlet) ?? []))}
-              onChange={(name) => edit((old) => renameBranch(old, source.id, branch, name), `branch ${edge.id}`)}
+              taken={outlets.flatMap((outlet) => branchOf(outlet) ?? [])}
+              onChange={(name) => edit((old) => renameBranch(old, source, branch, name, types))}
             />
           )}
         </Stack>

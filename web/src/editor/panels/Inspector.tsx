@@ -1,7 +1,6 @@
 import { useEditing } from "../context";
-import { findNode } from "../model/draft";
+import { findNode, type Stored } from "../model/draft";
 import { SimulationPanel } from "../simulation/SimulationPanel";
-import type { Stored } from "../useSaving";
 import { EdgePanel } from "./EdgePanel";
 import { NodePanel } from "./NodePanel";
 import { RevisionsPanel } from "./RevisionsPanel";

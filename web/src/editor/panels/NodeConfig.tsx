@@ -3,17 +3,17 @@ import { useEditing } from "../context";
 import { ConfigForm } from "../forms/ConfigForm";
 import { FormNode } from "../forms/VariablePicker";
 import type { NodeType, Step } from "../model/draft";
-import { replaceNode } from "../model/edits";
+import { reconfigure } from "../model/edits";
 import { configShape, readConfig, type Values, writeConfig } from "../model/schema";
 import { SubflowConfig } from "./SubflowConfig";
 import { TaskConfig } from "./TaskConfig";
 
 export default function NodeConfig({ node, type }: { node: Step; type: NodeType }) {
-  const { edit } = useEditing();
+  const { edit, types } = useEditing();
   const shape = configShape(type);
   const values = readConfig(node, shape);
   const onChange = (next: Values, field: string) =>
-    edit((old) => replaceNode(old, writeConfig(node, shape, next)), `${node.id} ${field}`);
+    edit((old) => reconfigure(old, writeConfig(node, shape, next), types), `${node.id} ${field}`);
   const Form = node.kind === "subflow" ? SubflowConfig : ConfigForm;
   return (
     <FormNode value={node.id}>

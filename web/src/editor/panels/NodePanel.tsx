@@ -7,7 +7,8 @@ import { KeyInput } from "../forms/KeyInput";
 import { IconButton } from "../IconButton";
 import { isNote, NOTHING, type Step } from "../model/draft";
 import { replaceNode } from "../model/edits";
-import { keysOf, rekey } from "../model/keys";
+import { keysOf } from "../model/keys";
+import { rekey } from "../model/references";
 import { plainly } from "../typeGroups";
 import { Behaviour } from "./Behaviour";
 import { Connections } from "./Connections";
@@ -23,7 +24,7 @@ export function NodePanel({ node }: { node: Step }) {
   const set = (change: Partial<Step>) =>
     edit((old) => replaceNode(old, { ...node, ...change }), `${node.id} ${Object.keys(change)}`);
   const rename = (key: string) =>
-    edit((old) => ({ ...old, nodes: rekey(old.nodes, new Map([[node.key, key]]), types) }), `${node.id} key`);
+    edit((old) => ({ ...old, nodes: rekey(old.nodes, new Map([[node.key, key]]), types) }));
 
   return (
     <Panel

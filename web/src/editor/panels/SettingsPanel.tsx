@@ -4,10 +4,11 @@ import { NumberField } from "../../common/NumberField";
 import { SurveyEditor } from "../../common/SurveyEditor";
 import { useEditing } from "../context";
 import type { Draft } from "../model/draft";
+import { setInputs } from "../model/references";
 import { Fields, Panel, Section } from "./Panel";
 
 export function SettingsPanel({ onClose }: { onClose: () => void }) {
-  const { draft, edit } = useEditing();
+  const { draft, edit, types } = useEditing();
   const set = (change: Partial<Draft>) => edit((old) => ({ ...old, ...change }), Object.keys(change).join());
   return (
     <Panel title="Workflow settings" onClose={onClose}>
@@ -52,7 +53,10 @@ export function SettingsPanel({ onClose }: { onClose: () => void }) {
           <Text size="xs" c="dimmed">
             Asked for when a run starts. Nodes read them as {"{{inputs.name}}"}.
           </Text>
-          <SurveyEditor survey={draft.survey_vars} onChange={(survey_vars) => set({ survey_vars })} />
+          <SurveyEditor
+            survey={draft.survey_vars}
+            onChange={(survey) => edit((old) => setInputs(old, survey, types), "inputs")}
+          />
         </Section>
       </Fields>
     </Panel>

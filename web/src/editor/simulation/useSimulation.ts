@@ -2,6 +2,7 @@ import { keepPreviousData, skipToken, useQuery } from "@tanstack/react-query";
 import { createContext, use, useMemo, useState } from "react";
 import { api, ask, type Schemas } from "../../api/client";
 import { useProject } from "../../api/queries";
+import type { Draft } from "../model/draft";
 import { ABOUT_A_DRAFT } from "../queries";
 
 export type Scenario = Omit<Schemas["SimulationRequest"], "workflow">;
@@ -46,7 +47,13 @@ export function useSimulating(workflow: string | undefined, workflowId?: number)
     placeholderData: keepPreviousData,
     queryFn: workflow
       ? async ({ signal }): Promise<Pick<Simulating, "result" | "needs">> => {
-          const body = { ...scenario, workflow: { ...JSON.parse(workflow), id: workflowId } };
+          const draft: Draft = JSON.parse(workflow);
+          // The value of an input that has been renamed or removed has no field in which to clear it.
+          const declared = new Set(draft.survey_vars?.map(({ name }) => name));
+          const inputs = Object.fromEntries(
+            Object.entries(scenario.inputs ?? {}).filter(([name]) => declared.has(name)),
+          );
+          const body = { ...scenario, inputs, workflow: { ...draft, id: workflowId } };
           const call = api.POST("/api/project/{project_id}/workflows/simulate", { params, body, signal });
           const refusal = (await call.catch(() => undefined))?.error as { needs?: Needs } | undefined;
           return refusal?.needs ? { needs: refusal.needs } : { result: await ask(call) };
