@@ -3,15 +3,15 @@
 import asyncio
 import hmac
 import secrets
-from collections.abc import Mapping
 from contextlib import nullcontext
 from ipaddress import IPv6Address, ip_address, ip_network
-from typing import Any
 
 from fastapi import Request, Response
 
 from api import cookies, passwords
 from api.access import COOKIE, Caller, database_of
+from api.edits import Edit
+from api.views import people
 from store.database import Database
 from store.people import credentials, guesses, users
 from store.transaction import Row, Tx
@@ -50,7 +50,7 @@ async def confirm(caller: Caller, current_password: str) -> None:
 
 
 async def change_account(
-    caller: Caller, response: Response, user_id: int, sent: Mapping[str, Any], password: str | None, current: str
+    caller: Caller, response: Response, user_id: int, edit: Edit, password: str | None, current: str
 ) -> None:
     """A new password makes every browser a stranger, except the one in which its user set it."""
     sets_own_password = bool(password) and caller.user.id == user_id
@@ -61,6 +61,7 @@ async def change_account(
     def update(tx: Tx) -> None:
         if sets_own_password and users.get(tx, user_id).password_hash != caller.user.password_hash:
             raise Conflict("Your password was changed at the same moment.")
+        sent = edit.applied(lambda: people.user(caller, users.get(tx, user_id)))
         users.update(tx, caller.actor, user_id, sent, password_hash, caller.user.digest)
 
     await caller.db.write(update)

@@ -43,6 +43,7 @@ SPARE = {
         ignored="password sync_interval last_synced_at last_sync_failed_at",
         unsupported="secret_storage_id secret_storage_key_prefix sync_enabled sync_paths",
     ),
+    "SecretChange": Spare(resources.SecretName),
     "View": Spare(resources.ShownView, ignored="type hidden filter sort_column sort_reverse show_template_stats"),
     "Channel": Spare(resources.ShownChannel),
     "Template": Spare(

@@ -67,8 +67,9 @@ def forget(tx: Tx, owner: Owner, secret_id: int | None = None) -> None:
 
 
 def named(tx: Tx, owner: Owner) -> Sequence[Row]:
-    """Ids, names and types, and no value."""
-    return tx.all(select(secrets.c.id, secrets.c.name, secrets.c.type).where(owner.owns).order_by(secrets.c.id))
+    """Ids, names, types and whether each is `unset`, and no value."""
+    columns = secrets.c.id, secrets.c.name, secrets.c.type, (secrets.c.sealed == _UNSET).label("unset")
+    return tx.all(select(*columns).where(owner.owns).order_by(secrets.c.id))
 
 
 def unset(tx: Tx, owner: Owner) -> Sequence[str]:

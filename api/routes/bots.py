@@ -8,14 +8,13 @@ from pydantic import Field
 from api.access import MayManageUsers, Member
 from api.answers import PROJECT, new_router, show
 from api.bodies import body
+from api.edits import Edit, edit_of
 from api.parameters import PathId
 from api.views.people import ShownBot
 from store.people import bots
 from store.transaction import Row, Tx
 
 router = new_router(f"{PROJECT}/bots", "bots")
-
-SentBot = Annotated[bots.Bot, body(bots.Bot)]
 
 
 class NewBot(ShownBot):
@@ -28,7 +27,7 @@ async def list_bots(caller: Member) -> Response:
 
 
 @router.post("", status_code=201)
-async def register_bot(caller: MayManageUsers, sent: SentBot) -> NewBot:
+async def register_bot(caller: MayManageUsers, sent: Annotated[bots.Bot, body(bots.Bot)]) -> NewBot:
     def register(tx: Tx) -> NewBot:
         bot = bots.create(tx, caller.actor, sent)
         return NewBot(**vars(_shown(tx, bot)), secret=bots.secret_of(tx, bot))
@@ -42,8 +41,12 @@ async def get_bot(caller: Member, bot_id: PathId) -> Response:
 
 
 @router.put("/{bot_id}", status_code=204)
-async def update_bot(caller: MayManageUsers, bot_id: PathId, sent: SentBot) -> None:
-    await caller.db.write(bots.update, caller.actor, bot_id, sent)
+async def update_bot(caller: MayManageUsers, bot_id: PathId, edit: Annotated[Edit, edit_of(bots.Bot)]) -> None:
+    def store(tx: Tx) -> None:
+        sent = edit.applied(lambda: _shown(tx, bots.get(tx, caller.project_id, bot_id)))
+        bots.update(tx, caller.actor, bot_id, bots.Bot.model_validate(sent))
+
+    await caller.db.write(store)
 
 
 @router.delete("/{bot_id}", status_code=204)

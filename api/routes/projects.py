@@ -6,8 +6,9 @@ from fastapi import Response
 
 from api.access import Admin, AnyUser, Caller, MayManageUsers, MayRun, MayUpdateProject, Member
 from api.answers import new_router, show
-from api.bodies import Sent, body, check_ids
+from api.bodies import body, check_ids
 from api.checkup import Checkup, check_project
+from api.edits import Edit, edit_of
 from api.parameters import Last, Ordered, Page, Paged, PathId
 from api.views.people import Event, OwnRole, RoleDefinition, ShownMember, ShownProject
 from store.people import events, projects
@@ -44,10 +45,15 @@ async def get_project(caller: Member) -> ShownProject:
 
 
 @router.put("/project/{project_id}", status_code=204)
-async def update_project(caller: MayUpdateProject, sent: Annotated[Sent, body(Project, dict)]) -> None:
+async def update_project(caller: MayUpdateProject, edit: Annotated[Edit, edit_of(Project)]) -> None:
     """The body needs the project's `id`. Any other field that is left out keeps its value."""
-    check_ids(sent, required=True, id=caller.project_id)
-    await caller.db.write(projects.update, caller.actor, sent)
+
+    def store(tx: Tx) -> None:
+        sent = edit.applied(lambda: ShownProject.model_validate(projects.get(tx, caller.project_id)))
+        projects.update(tx, caller.actor, sent)
+
+    check_ids(edit.sent, required=True, id=caller.project_id)
+    await caller.db.write(store)
 
 
 @router.delete("/project/{project_id}", status_code=204)
@@ -83,8 +89,12 @@ async def get_member(caller: Member, user_id: PathId) -> ShownMember:
 
 
 @router.put("/project/{project_id}/users/{user_id}", status_code=204)
-async def set_role(caller: MayManageUsers, user_id: PathId, new: Annotated[NewRole, body(NewRole)]) -> None:
-    await caller.db.write(projects.set_role, caller.actor, user_id, new.role)
+async def set_role(caller: MayManageUsers, user_id: PathId, edit: Annotated[Edit, edit_of(NewRole)]) -> None:
+    def store(tx: Tx) -> None:
+        sent = edit.applied(lambda: ShownMember.model_validate(projects.member(tx, caller.project_id, user_id)))
+        projects.set_role(tx, caller.actor, user_id, NewRole.model_validate(sent).role)
+
+    await caller.db.write(store)
 
 
 @router.delete("/project/{project_id}/users/{user_id}", status_code=204)

@@ -8,7 +8,8 @@ from fastapi import APIRouter, Depends, Query, Response
 
 from api.access import Caller, MayManageResources, Member
 from api.answers import PROJECT, created, new_router, show
-from api.bodies import Sent, body, check_ids
+from api.bodies import body, check_ids
+from api.edits import Edit, edit_of
 from api.parameters import Ordered, PathId
 from api.views import resources as views
 from api.views.triggers import ShownIntegration, ShownSchedule
@@ -71,9 +72,12 @@ def _crud_router(
         return await show(caller, one, caller, resource_id)
 
     @router.put("/{resource_id}", name=f"update_{kind}", status_code=204)
-    async def update(caller: MayManageResources, resource_id: PathId, sent: Annotated[Sent, body(model, dict)]) -> None:
-        check_ids(sent, id=resource_id, project_id=caller.project_id)
-        await caller.db.write(crud.update, caller.actor, kind, resource_id, sent)
+    async def update(caller: MayManageResources, resource_id: PathId, edit: Annotated[Edit, edit_of(model)]) -> None:
+        def store(tx: Tx) -> None:
+            crud.update(tx, caller.actor, kind, resource_id, edit.applied(lambda: one(tx, caller, resource_id)))
+
+        check_ids(edit.sent, id=resource_id, project_id=caller.project_id)
+        await caller.db.write(store)
 
     @router.delete("/{resource_id}", name=f"delete_{kind}", status_code=204)
     async def delete(caller: MayManageResources, resource_id: PathId) -> None:

@@ -7,9 +7,11 @@ from fastapi import Path, Response
 from api.access import Admin
 from api.answers import new_router, show
 from api.bodies import body
+from api.edits import Edit, edit_of
 from api.parameters import PathId
 from api.views import runners as views
 from store.runners import absence, local_state, registry
+from store.transaction import Tx
 from temporal_workflows.wire import Name, Wire
 
 router = new_router("/api", "runners")
@@ -33,8 +35,14 @@ async def register_runner(caller: Admin, sent: SentRunner) -> views.RunnerWithTo
 
 
 @router.put("/runners/{runner_id}", status_code=204)
-async def update_runner(caller: Admin, runner_id: PathId, sent: SentRunner) -> None:
-    await caller.db.write(registry.update, caller.actor, runner_id, sent)
+async def update_runner(
+    caller: Admin, runner_id: PathId, edit: Annotated[Edit, edit_of(registry.Registration)]
+) -> None:
+    def store(tx: Tx) -> None:
+        sent = edit.applied(lambda: views.runner(tx, runner_id))
+        registry.update(tx, caller.actor, runner_id, registry.Registration.model_validate(sent))
+
+    await caller.db.write(store)
 
 
 @router.post("/runners/{runner_id}/token")

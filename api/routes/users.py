@@ -8,7 +8,8 @@ from pydantic import Field
 from api import password_login, passwords
 from api.access import Admin, AnyUser, SelfOrAdmin, check_user_edit
 from api.answers import new_router
-from api.bodies import Sent, body, check_ids
+from api.bodies import body, check_ids
+from api.edits import Edit, edit_of
 from api.parameters import Ordered, PathId
 from api.views import people
 from store.people import users
@@ -67,13 +68,13 @@ async def get_user(caller: AnyUser, user_id: PathId) -> people.ShownUser:
 
 @router.put("/users/{user_id}", status_code=204)
 async def update_user(
-    caller: SelfOrAdmin, response: Response, user_id: PathId, sent: Annotated[Sent, body(UserChange, dict)]
+    caller: SelfOrAdmin, response: Response, user_id: PathId, edit: Annotated[Edit, edit_of(UserChange)]
 ) -> None:
     """A field that is left out keeps its value."""
-    check_ids(sent, id=user_id)
-    check_user_edit(caller, sent)
-    change = PasswordChange.model_validate(sent)
-    await password_login.change_account(caller, response, user_id, sent, change.password, change.current_password)
+    check_ids(edit.sent, id=user_id)
+    check_user_edit(caller, edit.sent)
+    change = PasswordChange.model_validate(edit.sent)
+    await password_login.change_account(caller, response, user_id, edit, change.password, change.current_password)
 
 
 @router.post("/users/{user_id}/password", status_code=204)
@@ -81,7 +82,7 @@ async def set_password(
     caller: SelfOrAdmin, response: Response, user_id: PathId, new: Annotated[NewPassword, body(NewPassword)]
 ) -> None:
     """Ends the user's other sessions."""
-    await password_login.change_account(caller, response, user_id, {}, new.password, new.current_password)
+    await password_login.change_account(caller, response, user_id, Edit({}), new.password, new.current_password)
 
 
 @router.delete("/users/{user_id}", status_code=204)

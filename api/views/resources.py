@@ -1,6 +1,6 @@
 """The plain resources. Their specs hold no secret, so none can be shown."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -33,7 +33,16 @@ class Stored(Resource):
         return {}
 
 
-class ShownKey(Key, Stored): ...
+Unset = Annotated[bool | None, Field(description="True if it has no value yet, as after a restore.")]
+
+
+class ShownKey(Key, Stored):
+    unset: Unset = None
+
+    @classmethod
+    def additions(cls, tx: Tx, caller: Caller, row: Row) -> dict[str, Any]:
+        has_secret = secrets.named(tx, secrets.Owner(row.project_id, cls.kind, row.id))
+        return {} if has_secret or row.spec["type"] == "none" else {"unset": True}
 
 
 class ShownRepository(Repository, Stored): ...
@@ -67,6 +76,7 @@ class SecretName(Shown):
     id: int
     name: str
     type: Literal["var", "env"]
+    unset: Unset = None
 
 
 class ShownEnvironment(Environment, Stored):
@@ -75,7 +85,7 @@ class ShownEnvironment(Environment, Stored):
     @classmethod
     def additions(cls, tx: Tx, caller: Caller, row: Row) -> dict[str, Any]:
         named = secrets.named(tx, secrets.Owner(row.project_id, cls.kind, row.id))
-        return {"secrets": [SecretName.model_validate(secret) for secret in named]}
+        return {"secrets": [SecretName(**{**secret._mapping, "unset": secret.unset or None}) for secret in named]}
 
 
 class ShownTemplate(Template, Stored):

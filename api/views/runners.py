@@ -73,8 +73,12 @@ def fleet(tx: Tx) -> Fleet:
     )
 
 
+def runner(tx: Tx, runner_id: int) -> Runner:
+    return _runner(tx, registry.get(tx, runner_id), stations.everyone(tx))
+
+
 def with_token(tx: Tx, runner_id: int, token: str) -> RunnerWithToken:
-    return RunnerWithToken(**vars(_runner(tx, registry.get(tx, runner_id), stations.everyone(tx))), token=token)
+    return RunnerWithToken(**vars(runner(tx, runner_id)), token=token)
 
 
 def _runner(tx: Tx, row: Row, everyone: Sequence[Row]) -> Runner:

@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 from store.people import guesses
 from store.people.events import Actor, record
 from store.runs import electorate
-from store.tables import accounts, credentials
+from store.tables import accounts, credentials, members, projects
 from store.transaction import Row, Tx
 from temporal_workflows.errors import Invalid, NotFound
 from temporal_workflows.wire import Wire, matching
@@ -89,10 +89,22 @@ def end_sessions(tx: Tx, user_id: int, kept_session: str = "") -> None:
 
 def delete(tx: Tx, actor: Actor, user_id: int) -> None:
     user = get(tx, user_id)
+    orphans = _owned_alone(tx, user_id)
     tx.run(accounts.delete().where(accounts.c.id == user_id))
     _keep_an_admin(tx)
+    if orphans:
+        names = ", ".join(f'"{name}"' for name in orphans)
+        raise Invalid(f'"{user.username}" is the only owner of {names}. Make another member an owner first.')
     electorate.retell(tx)
     record(tx, actor, "user", user_id, user.username, "deleted")
+
+
+def _owned_alone(tx: Tx, user_id: int) -> Sequence[str]:
+    """The names of the projects that have no other owner."""
+    owned = select(members.c.project_id).where(members.c.role == "owner")
+    own, shared = owned.where(members.c.account_id == user_id), owned.where(members.c.account_id != user_id)
+    statement = select(projects.c.name).where(projects.c.id.in_(own), projects.c.id.not_in(shared))
+    return tx.scalars(statement.order_by(projects.c.name))
 
 
 def _columns(user: User) -> dict[str, Any]:

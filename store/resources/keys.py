@@ -82,4 +82,4 @@ def parts_of_key(tx: Tx, project_id: int, key_id: int, key: Key | None) -> dict[
     for secret in secrets.reveal(tx, Owner(project_id, Key.kind, key_id)):
         parts: dict[str, str] = parse_json(secret.value)
         return parts
-    raise Invalid(f'The key "{key.name}" has no secret yet. Set it with "override_secret": true.')
+    raise Invalid(f'The key "{key.name}" has no secret yet. Edit the key and set one.')

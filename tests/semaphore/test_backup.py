@@ -99,15 +99,17 @@ def test_a_task_names_each_missing_secret_until_it_is_set(admin, project, tmp_pa
     copy, notes = restore(admin, project.get("/backup"))
     assert len(notes) == 2 and 'key "login"' in notes[0] and "PIN" in notes[1]
     [template], [key], [group] = map(copy.get, ("/templates", "/keys", "/environment"))
+    assert key["unset"] and group["secrets"][0]["unset"]
 
     def log_of_a_failure():
         (task := copy.start_task(template["id"])).reaches("error")
         return task.log()
 
-    assert 'The key "login" has no secret yet' in log_of_a_failure()
+    assert 'The key "login" has no secret yet. Edit the key and set one.' in log_of_a_failure()
     copy.put(f"/keys/{key['id']}", {**KEY, "override_secret": True})
     assert "no value yet: PIN" in log_of_a_failure()
     copy.put(f"/environment/{group['id']}", {"secrets": [{**group["secrets"][0], "secret": "4711"}]})
+    assert "unset" not in copy.get("/keys")[0] | copy.get("/environment")[0]["secrets"][0]
     copy.start_task(template["id"]).reaches("success")
 
 
