@@ -259,7 +259,7 @@ def test_a_keys_secret_is_written_only_when_it_is_replaced(page, project):
 
     field(open_dialog(page, "Edit api"), "Name").fill("robot")
     expect(field(dialog, "Value")).to_have_count(0)
-    assert sent_by("Save") == {"name": "robot", "type": "string"}
+    assert sent_by("Save") == {"name": "robot", "previous": {"name": "api"}}
 
     field(open_dialog(page, "Edit robot"), "Replace the secret", "checkbox").check()
     expect(field(dialog, "Value")).to_be_empty()

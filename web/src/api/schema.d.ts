@@ -2663,6 +2663,24 @@ export interface components {
              */
             users: string[];
         };
+        /** BotEdit */
+        BotEdit: {
+            /** Name */
+            name: string;
+            /**
+             * Users
+             * @description The usernames it may speak for.
+             */
+            users: string[];
+            /**
+             * Previous
+             * @description The values that a GET showed for the fields that are changed, with null for one that it left out. The body then needs only those fields, and gets 409 if one of them has been changed since.
+             * @default null
+             */
+            previous?: {
+                [key: string]: unknown;
+            } | null;
+        };
         /** Change */
         Change: {
             /**
@@ -2718,6 +2736,52 @@ export interface components {
              * @default null
              */
             app_key_id?: number | null;
+        };
+        /** ChannelEdit */
+        ChannelEdit: {
+            /** Name */
+            name: string;
+            /**
+             * Type
+             * @enum {string}
+             */
+            type: "slack" | "mattermost" | "telegram" | "webhook";
+            /**
+             * Target
+             * @description The chat to post in, or a webhook's URL.
+             */
+            target: string;
+            /**
+             * Key Id
+             * @description The bot's token, or the secret that signs a webhook.
+             */
+            key_id: number;
+            /**
+             * Server Url
+             * @description Mattermost's address. For the others, a relay to the API.
+             * @default
+             */
+            server_url?: string;
+            /**
+             * Signing Key Id
+             * @description Slack's signing secret, or the token of Mattermost's slash command.
+             * @default null
+             */
+            signing_key_id?: number | null;
+            /**
+             * App Key Id
+             * @description Slack's app-level token, which turns on Socket Mode.
+             * @default null
+             */
+            app_key_id?: number | null;
+            /**
+             * Previous
+             * @description The values that a GET showed for the fields that are changed, with null for one that it left out. The body then needs only those fields, and gets 409 if one of them has been changed since.
+             * @default null
+             */
+            previous?: {
+                [key: string]: unknown;
+            } | null;
         };
         /** ChannelHealth */
         ChannelHealth: {
@@ -2990,6 +3054,41 @@ export interface components {
              * @default []
              */
             secrets?: components["schemas"]["SecretChange"][];
+        };
+        /** EnvironmentEdit */
+        EnvironmentEdit: {
+            /** Name */
+            name: string;
+            /**
+             * Json
+             * @description Extra variables.
+             * @default {}
+             */
+            json?: string;
+            /**
+             * Env
+             * @default {}
+             */
+            env?: string;
+            /**
+             * Jinja
+             * @description Whether Ansible evaluates Jinja in `json`. Required once that holds any.
+             * @default null
+             */
+            jinja?: boolean | null;
+            /**
+             * Secrets
+             * @default []
+             */
+            secrets?: components["schemas"]["SecretChange"][];
+            /**
+             * Previous
+             * @description The values that a GET showed for the fields that are changed, with null for one that it left out. The body then needs only those fields, and gets 409 if one of them has been changed since.
+             * @default null
+             */
+            previous?: {
+                [key: string]: unknown;
+            } | null;
         };
         /** Event */
         Event: {
@@ -3301,6 +3400,87 @@ export interface components {
              */
             deduplicate_by?: string;
         };
+        /** IntegrationEdit */
+        IntegrationEdit: {
+            /** Name */
+            name: string;
+            /**
+             * Workflow Id
+             * @default null
+             */
+            workflow_id?: number | null;
+            /**
+             * Template Id
+             * @default null
+             */
+            template_id?: number | null;
+            /**
+             * Active
+             * @description False pauses it.
+             * @default true
+             */
+            active?: boolean;
+            /**
+             * @description A workflow takes only `environment`.
+             * @default {
+             *       "environment": null,
+             *       "arguments": null,
+             *       "git_branch": null,
+             *       "message": null,
+             *       "version": null,
+             *       "inventory_id": null,
+             *       "params": null
+             *     }
+             */
+            task_params?: components["schemas"]["TaskParams"];
+            /**
+             * Auth Method
+             * @default
+             * @enum {string}
+             */
+            auth_method?: "" | "token" | "hmac" | "github" | "bitbucket" | "basic";
+            /**
+             * Auth Secret Id
+             * @default null
+             */
+            auth_secret_id?: number | null;
+            /**
+             * Auth Header
+             * @default
+             */
+            auth_header?: string;
+            /**
+             * Searchable
+             * @description The project's own aliases reach it too.
+             * @default false
+             */
+            searchable?: boolean;
+            /**
+             * Matchers
+             * @description All must pass.
+             * @default []
+             */
+            matchers?: components["schemas"]["Matcher"][];
+            /**
+             * Extract Values
+             * @default []
+             */
+            extract_values?: components["schemas"]["ExtractedValue"][];
+            /**
+             * Deduplicate By
+             * @description A path in the body. While a run is unfinished, its value starts no other.
+             * @default
+             */
+            deduplicate_by?: string;
+            /**
+             * Previous
+             * @description The values that a GET showed for the fields that are changed, with null for one that it left out. The body then needs only those fields, and gets 409 if one of them has been changed since.
+             * @default null
+             */
+            previous?: {
+                [key: string]: unknown;
+            } | null;
+        };
         /** Inventory */
         Inventory: {
             /** Name */
@@ -3338,6 +3518,51 @@ export interface components {
              */
             template_id?: number | null;
         };
+        /** InventoryEdit */
+        InventoryEdit: {
+            /** Name */
+            name: string;
+            /**
+             * Type
+             * @default static
+             * @enum {string}
+             */
+            type?: "static" | "static-yaml" | "file" | "terraform-workspace" | "tofu-workspace" | "terragrunt-workspace";
+            /**
+             * Inventory
+             * @description Text, a path or a workspace.
+             * @default
+             */
+            inventory?: string;
+            /**
+             * Ssh Key Id
+             * @default null
+             */
+            ssh_key_id?: number | null;
+            /**
+             * Become Key Id
+             * @default null
+             */
+            become_key_id?: number | null;
+            /**
+             * Repository Id
+             * @default null
+             */
+            repository_id?: number | null;
+            /**
+             * Template Id
+             * @default null
+             */
+            template_id?: number | null;
+            /**
+             * Previous
+             * @description The values that a GET showed for the fields that are changed, with null for one that it left out. The body then needs only those fields, and gets 409 if one of them has been changed since.
+             * @default null
+             */
+            previous?: {
+                [key: string]: unknown;
+            } | null;
+        };
         /** Key */
         Key: {
             /** Name */
@@ -3373,6 +3598,50 @@ export interface components {
              * @default false
              */
             override_secret?: boolean;
+        };
+        /** KeyEdit */
+        KeyEdit: {
+            /** Name */
+            name: string;
+            /**
+             * Type
+             * @enum {string}
+             */
+            type: "none" | "ssh" | "login_password" | "string";
+            /**
+             * @default {
+             *       "login": "",
+             *       "passphrase": "",
+             *       "private_key": ""
+             *     }
+             */
+            ssh?: components["schemas"]["SshKey"];
+            /**
+             * @default {
+             *       "login": "",
+             *       "password": ""
+             *     }
+             */
+            login_password?: components["schemas"]["LoginPassword"];
+            /**
+             * String
+             * @default
+             */
+            string?: string;
+            /**
+             * Override Secret
+             * @description An update replaces the secret.
+             * @default false
+             */
+            override_secret?: boolean;
+            /**
+             * Previous
+             * @description The values that a GET showed for the fields that are changed, with null for one that it left out. The body then needs only those fields, and gets 409 if one of them has been changed since.
+             * @default null
+             */
+            previous?: {
+                [key: string]: unknown;
+            } | null;
         };
         /** LinkCode */
         LinkCode: {
@@ -3771,13 +4040,21 @@ export interface components {
             /** Password */
             password: string;
         };
-        /** NewRole */
-        NewRole: {
+        /** NewRoleEdit */
+        NewRoleEdit: {
             /**
              * Role
              * @enum {string}
              */
             role: "owner" | "manager" | "task_runner" | "guest";
+            /**
+             * Previous
+             * @description The values that a GET showed for the fields that are changed, with null for one that it left out. The body then needs only those fields, and gets 409 if one of them has been changed since.
+             * @default null
+             */
+            previous?: {
+                [key: string]: unknown;
+            } | null;
         };
         /**
          * NewSchedule
@@ -4093,6 +4370,42 @@ export interface components {
              */
             type?: string;
         };
+        /** ProjectEdit */
+        ProjectEdit: {
+            /** Name */
+            name: string;
+            /**
+             * Alert
+             * @description Kept for Semaphore's clients. It sends nothing: use a workflow's `notify`.
+             * @default false
+             */
+            alert?: boolean;
+            /**
+             * Alert Chat
+             * @description Kept for Semaphore's clients. It sends nothing: use a workflow's `notify`.
+             * @default null
+             */
+            alert_chat?: string | null;
+            /**
+             * Max Parallel Tasks
+             * @description 0 is no limit.
+             * @default 0
+             */
+            max_parallel_tasks?: number;
+            /**
+             * Type
+             * @default
+             */
+            type?: string;
+            /**
+             * Previous
+             * @description The values that a GET showed for the fields that are changed, with null for one that it left out. The body then needs only those fields, and gets 409 if one of them has been changed since.
+             * @default null
+             */
+            previous?: {
+                [key: string]: unknown;
+            } | null;
+        };
         /** ProjectFile */
         ProjectFile: {
             /**
@@ -4142,6 +4455,29 @@ export interface components {
              */
             project_ids: number[];
         };
+        /** RegistrationEdit */
+        RegistrationEdit: {
+            /** Name */
+            name: string;
+            /**
+             * Tags
+             * @description It takes tasks with one of them.
+             */
+            tags: string[];
+            /**
+             * Project Ids
+             * @description It takes tasks of these projects only.
+             */
+            project_ids: number[];
+            /**
+             * Previous
+             * @description The values that a GET showed for the fields that are changed, with null for one that it left out. The body then needs only those fields, and gets 409 if one of them has been changed since.
+             * @default null
+             */
+            previous?: {
+                [key: string]: unknown;
+            } | null;
+        };
         /** Repository */
         Repository: {
             /** Name */
@@ -4161,6 +4497,34 @@ export interface components {
              * @default null
              */
             ssh_key_id?: number | null;
+        };
+        /** RepositoryEdit */
+        RepositoryEdit: {
+            /** Name */
+            name: string;
+            /**
+             * Git Url
+             * @description A path is a bare repository, or else a folder used in place.
+             */
+            git_url: string;
+            /**
+             * Git Branch
+             * @default
+             */
+            git_branch?: string;
+            /**
+             * Ssh Key Id
+             * @default null
+             */
+            ssh_key_id?: number | null;
+            /**
+             * Previous
+             * @description The values that a GET showed for the fields that are changed, with null for one that it left out. The body then needs only those fields, and gets 409 if one of them has been changed since.
+             * @default null
+             */
+            previous?: {
+                [key: string]: unknown;
+            } | null;
         };
         /** Rerun */
         Rerun: {
@@ -4553,8 +4917,8 @@ export interface components {
              */
             token: string;
         };
-        /** Schedule */
-        Schedule: {
+        /** ScheduleEdit */
+        ScheduleEdit: {
             /** Name */
             name: string;
             /**
@@ -4615,6 +4979,14 @@ export interface components {
              * @default false
              */
             delete_after_run?: boolean;
+            /**
+             * Previous
+             * @description The values that a GET showed for the fields that are changed, with null for one that it left out. The body then needs only those fields, and gets 409 if one of them has been changed since.
+             * @default null
+             */
+            previous?: {
+                [key: string]: unknown;
+            } | null;
         };
         /** SecretChange */
         SecretChange: {
@@ -4655,6 +5027,11 @@ export interface components {
              * @enum {string}
              */
             type: "var" | "env";
+            /**
+             * Unset
+             * @description True if it has no value yet, as after a restore.
+             */
+            unset?: boolean | null;
         };
         /** ShownApplied */
         ShownApplied: {
@@ -4933,6 +5310,11 @@ export interface components {
              * @enum {string}
              */
             type: "none" | "ssh" | "login_password" | "string";
+            /**
+             * Unset
+             * @description True if it has no value yet, as after a restore.
+             */
+            unset?: boolean | null;
         };
         /** ShownMatcher */
         ShownMatcher: {
@@ -6117,6 +6499,196 @@ export interface components {
              */
             max_disk_mb?: number | null;
         };
+        /** TemplateEdit */
+        TemplateEdit: {
+            /** Name */
+            name: string;
+            /**
+             * Description
+             * @default null
+             */
+            description?: string | null;
+            /**
+             * App
+             * @default ansible
+             * @enum {string}
+             */
+            app?: "ansible" | "terraform" | "tofu" | "terragrunt" | "bash" | "python" | "powershell" | "pulumi";
+            /**
+             * Playbook
+             * @default
+             */
+            playbook?: string;
+            /**
+             * Script
+             * @default null
+             */
+            script?: string | null;
+            /**
+             * Repository Id
+             * @default null
+             */
+            repository_id?: number | null;
+            /**
+             * Git Branch
+             * @default null
+             */
+            git_branch?: string | null;
+            /**
+             * Working Directory
+             * @default null
+             */
+            working_directory?: string | null;
+            /**
+             * Inventory Id
+             * @default null
+             */
+            inventory_id?: number | null;
+            /**
+             * Environment Ids
+             * @default []
+             */
+            environment_ids?: number[];
+            /**
+             * View Id
+             * @default null
+             */
+            view_id?: number | null;
+            /**
+             * Arguments
+             * @default null
+             */
+            arguments?: string | null;
+            /**
+             * Survey Vars
+             * @default []
+             */
+            survey_vars?: components["schemas"]["SurveyVar"][];
+            /**
+             * Vaults
+             * @default []
+             */
+            vaults?: components["schemas"]["Vault"][];
+            /**
+             * @default {
+             *       "limit": null,
+             *       "tags": null,
+             *       "skip_tags": null,
+             *       "allow_override_limit": null,
+             *       "allow_override_tags": null,
+             *       "allow_override_skip_tags": null,
+             *       "allow_override_inventory": null,
+             *       "allow_debug": null,
+             *       "skip_galaxy_install": null,
+             *       "hide_dry_run": null,
+             *       "hide_diff": null,
+             *       "auto_approve": null,
+             *       "allow_auto_approve": null,
+             *       "allow_destroy": null,
+             *       "override_backend": null,
+             *       "backend_filename": null
+             *     }
+             */
+            task_params?: components["schemas"]["AppOptions"];
+            /**
+             * Type
+             * @default
+             * @enum {string}
+             */
+            type?: "" | "build" | "deploy";
+            /**
+             * Start Version
+             * @default null
+             */
+            start_version?: string | null;
+            /**
+             * Build Template Id
+             * @default null
+             */
+            build_template_id?: number | null;
+            /**
+             * Autorun
+             * @default false
+             */
+            autorun?: boolean;
+            /**
+             * Allow Override Args In Task
+             * @default false
+             */
+            allow_override_args_in_task?: boolean;
+            /**
+             * Allow Override Branch In Task
+             * @default false
+             */
+            allow_override_branch_in_task?: boolean;
+            /**
+             * Allow Parallel Tasks
+             * @default false
+             */
+            allow_parallel_tasks?: boolean;
+            /**
+             * Suppress Success Alerts
+             * @description Kept for Semaphore's clients. It has no effect.
+             * @default false
+             */
+            suppress_success_alerts?: boolean;
+            /**
+             * Runner Tag
+             * @default null
+             */
+            runner_tag?: string | null;
+            /**
+             * Workflow Only
+             * @default false
+             */
+            workflow_only?: boolean;
+            /**
+             * Allow Direct Start
+             * @description Whoever may run tasks may start it by itself, though it stands behind an approval.
+             * @default false
+             */
+            allow_direct_start?: boolean;
+            /**
+             * Allow Undeclared Variables
+             * @description Whoever may run tasks may give it variables that are not in `survey_vars`.
+             * @default false
+             */
+            allow_undeclared_variables?: boolean;
+            /**
+             * Unisolated
+             * @description Its tasks run outside the isolation. Only an admin may set it.
+             * @default false
+             */
+            unisolated?: boolean;
+            /**
+             * Stop Grace Seconds
+             * @default null
+             */
+            stop_grace_seconds?: number | null;
+            /**
+             * Max Memory Mb
+             * @default null
+             */
+            max_memory_mb?: number | null;
+            /**
+             * Max Cpus
+             * @default null
+             */
+            max_cpus?: number | null;
+            /**
+             * Max Disk Mb
+             * @default null
+             */
+            max_disk_mb?: number | null;
+            /**
+             * Previous
+             * @description The values that a GET showed for the fields that are changed, with null for one that it left out. The body then needs only those fields, and gets 409 if one of them has been changed since.
+             * @default null
+             */
+            previous?: {
+                [key: string]: unknown;
+            } | null;
+        };
         /** Timing */
         Timing: {
             /**
@@ -6199,8 +6771,8 @@ export interface components {
              */
             password?: string | null;
         };
-        /** UserChange */
-        UserChange: {
+        /** UserChangeEdit */
+        UserChangeEdit: {
             /** Username */
             username: string;
             /**
@@ -6235,6 +6807,14 @@ export interface components {
              * @default
              */
             current_password?: string;
+            /**
+             * Previous
+             * @description The values that a GET showed for the fields that are changed, with null for one that it left out. The body then needs only those fields, and gets 409 if one of them has been changed since.
+             * @default null
+             */
+            previous?: {
+                [key: string]: unknown;
+            } | null;
         };
         /**
          * Variable
@@ -6288,6 +6868,24 @@ export interface components {
              * @default 0
              */
             position?: number;
+        };
+        /** ViewEdit */
+        ViewEdit: {
+            /** Title */
+            title: string;
+            /**
+             * Position
+             * @default 0
+             */
+            position?: number;
+            /**
+             * Previous
+             * @description The values that a GET showed for the fields that are changed, with null for one that it left out. The body then needs only those fields, and gets 409 if one of them has been changed since.
+             * @default null
+             */
+            previous?: {
+                [key: string]: unknown;
+            } | null;
         };
         /** Vote */
         Vote: {
@@ -8973,7 +9571,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Template"];
+                "application/json": components["schemas"]["TemplateEdit"];
             };
         };
         responses: {
@@ -9140,7 +9738,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Key"];
+                "application/json": components["schemas"]["KeyEdit"];
             };
         };
         responses: {
@@ -9306,7 +9904,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Repository"];
+                "application/json": components["schemas"]["RepositoryEdit"];
             };
         };
         responses: {
@@ -9474,7 +10072,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Inventory"];
+                "application/json": components["schemas"]["InventoryEdit"];
             };
         };
         responses: {
@@ -9640,7 +10238,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Environment"];
+                "application/json": components["schemas"]["EnvironmentEdit"];
             };
         };
         responses: {
@@ -9806,7 +10404,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["View"];
+                "application/json": components["schemas"]["ViewEdit"];
             };
         };
         responses: {
@@ -9972,7 +10570,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Channel"];
+                "application/json": components["schemas"]["ChannelEdit"];
             };
         };
         responses: {
@@ -10174,7 +10772,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Schedule"];
+                "application/json": components["schemas"]["ScheduleEdit"];
             };
         };
         responses: {
@@ -10340,7 +10938,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Integration"];
+                "application/json": components["schemas"]["IntegrationEdit"];
             };
         };
         responses: {
@@ -10711,7 +11309,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Project"];
+                "application/json": components["schemas"]["ProjectEdit"];
             };
         };
         responses: {
@@ -10936,7 +11534,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["NewRole"];
+                "application/json": components["schemas"]["NewRoleEdit"];
             };
         };
         responses: {
@@ -11246,7 +11844,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Bot"];
+                "application/json": components["schemas"]["BotEdit"];
             };
         };
         responses: {
@@ -12195,7 +12793,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Registration"];
+                "application/json": components["schemas"]["RegistrationEdit"];
             };
         };
         responses: {
@@ -12478,7 +13076,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["UserChange"];
+                "application/json": components["schemas"]["UserChangeEdit"];
             };
         };
         responses: {

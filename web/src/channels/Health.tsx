@@ -1,10 +1,12 @@
 import { Button, Group, Stack, Text } from "@mantine/core";
 import { IconAlertTriangle, IconCheck, IconClock } from "@tabler/icons-react";
 import { useQueryClient } from "@tanstack/react-query";
+import { useState } from "react";
 import { api, ask } from "../api/client";
 import { useProject } from "../api/queries";
 import { counted } from "../common/counted";
 import { useAction } from "../common/useAction";
+import { FormDialog } from "../resources/kit/FormDialog";
 import { type Channel, takesCommands } from "./services";
 
 const UNDELIVERED = "/api/project/{project_id}/channels/{channel_id}/undelivered";
@@ -53,19 +55,30 @@ function Undelivered({ channel }: { channel: Channel }) {
   const client = useQueryClient();
   const params = { path: { project_id: id, channel_id: channel.id } };
   const { mutate, isPending } = useAction({
-    mutationFn: (again: boolean) =>
-      ask(again ? api.POST(UNDELIVERED, { params }) : api.DELETE(UNDELIVERED, { params })),
+    mutationFn: () => ask(api.POST(UNDELIVERED, { params })),
     onSuccess: () => client.invalidateQueries({ queryKey: ["project", id, "channels"] }),
   });
+  const [dismissing, setDismissing] = useState(false);
   if (!may.manageResources) return null;
   return (
     <Group gap="xs">
-      <Button size="compact-xs" variant="default" disabled={isPending} onClick={() => mutate(true)}>
+      <Button size="compact-xs" variant="default" disabled={isPending} onClick={() => mutate()}>
         Send again
       </Button>
-      <Button size="compact-xs" variant="default" disabled={isPending} onClick={() => mutate(false)}>
+      <Button size="compact-xs" variant="default" disabled={isPending} onClick={() => setDismissing(true)}>
         Dismiss
       </Button>
+      {dismissing && (
+        <FormDialog
+          title="Dismiss what was not delivered?"
+          action="Dismiss"
+          danger
+          save={() => ask(api.DELETE(UNDELIVERED, { params }))}
+          onClose={() => setDismissing(false)}
+        >
+          <Text size="sm">These messages are never sent to {channel.name}. This cannot be undone.</Text>
+        </FormDialog>
+      )}
     </Group>
   );
 }

@@ -84,7 +84,7 @@ function useSearch({ options, shown, take, clear }: Choosing, props: SelectProps
     limit: MOST_OPTIONS,
     searchValue: typed?.text ?? shown,
     error: typed?.refusal ?? props.error,
-    ref: refuse(typed?.refusal),
+    ref: refuse(typed && (typed.refusal ?? "Press Enter to choose.")),
     dropdownOpened: opened,
     onDropdownOpen: () => setOpened(true),
     onDropdownClose: () => setOpened(false),

@@ -14,6 +14,9 @@ export function parseExactly(text: string): unknown {
   );
 }
 
+export const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
 /** Text as it is, and any other value as JSON. */
 export const asText = (value: unknown) =>
   typeof value === "string" ? value : value == null ? "" : JSON.stringify(value);

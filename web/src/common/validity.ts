@@ -6,5 +6,6 @@ export const refuse = (reason?: string) => (field: Field | null) => field?.setCu
 /** For a page that saves without a form. Shows the first field that is refused, and says whether there is one. */
 export function reportRefused(): boolean {
   const refused = [...document.querySelectorAll<Field>("input, textarea")].find((field) => field.validity.customError);
+  refused?.closest("details")?.setAttribute("open", "");
   return refused ? !refused.reportValidity() : false;
 }

@@ -1,10 +1,12 @@
 import { Stack, TextInput } from "@mantine/core";
+import { changesOf } from "../api/changes";
 import { api, ask, type Schemas } from "../api/client";
 import { useUser } from "../api/queries";
 import { ChatLinks } from "../channels/ChatLinks";
 import { Loaded, Page } from "../common/Page";
 import { CurrentPassword, SecretInput } from "../common/SecretInput";
 import { useForm } from "../resources/kit/bind";
+import { useEdit } from "../resources/kit/useEdit";
 import { ConnectProvider } from "./ConnectProvider";
 import { FormPanel } from "./Panel";
 import { Tokens } from "./Tokens";
@@ -31,8 +33,14 @@ export default function AccountPage() {
 }
 
 function Profile({ user }: { user: User }) {
-  const form = useForm({ name: user.name, email: user.email ?? "" });
-  const body = { ...form.values, username: user.username };
+  const { refetch } = useUser();
+  const params = { path: { user_id: user.id } };
+  const { form, edited, submit, catchUp } = useEdit<User, Schemas["UserChangeEdit"]>({
+    item: user,
+    draft: ({ username, name, email }) => ({ username, name, email: email ?? "" }),
+    save: (fields, read) => ask(api.PUT("/api/users/{user_id}", { params, body: changesOf(fields, read) })),
+    reload: async () => (await refetch()).data,
+  });
   return (
     <FormPanel
       title="Profile"
@@ -43,7 +51,8 @@ function Profile({ user }: { user: User }) {
       }
       action="Save"
       done="Your profile is saved."
-      save={() => ask(api.PUT("/api/users/{user_id}", { params: { path: { user_id: user.id } }, body }))}
+      edited={edited}
+      save={() => submit().then(catchUp)}
     >
       <TextInput label="Full name" autoComplete="name" {...form.text("name")} />
       <TextInput label="Email" inputMode="email" autoComplete="email" {...form.text("email")} />

@@ -1,6 +1,7 @@
 import { Code, Stack, Text } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
+import { changesOf } from "../api/changes";
 import { api, ask, type Schemas } from "../api/client";
 import { useProject } from "../api/queries";
 import { MultiSelect } from "../common/Select";
@@ -42,7 +43,7 @@ export default function BotsPage() {
       Fields={Fields}
       save={(body, bot) =>
         bot
-          ? ask(api.PUT("/api/project/{project_id}/bots/{bot_id}", { params: of(bot), body }))
+          ? ask(api.PUT("/api/project/{project_id}/bots/{bot_id}", { params: of(bot), body: changesOf(body, bot) }))
           : ask(api.POST("/api/project/{project_id}/bots", { params, body })).then(setCreated)
       }
       removal={{ verb: "Revoke", effect: "Its signals are refused from now on. The decisions it passed on stand." }}

@@ -1,4 +1,5 @@
 import { Radio, Stack } from "@mantine/core";
+import { changesOf } from "../api/changes";
 import { api, ask, type Schemas } from "../api/client";
 import { useProject } from "../api/queries";
 import type { Form } from "../resources/kit/bind";
@@ -40,7 +41,12 @@ export default function MembersPage() {
       Fields={Fields}
       save={(body, member) =>
         member
-          ? ask(api.PUT("/api/project/{project_id}/users/{user_id}", { params: of(member), body }))
+          ? ask(
+              api.PUT("/api/project/{project_id}/users/{user_id}", {
+                params: of(member),
+                body: changesOf({ role: body.role }, member),
+              }),
+            )
           : ask(api.POST("/api/project/{project_id}/users", { params, body }))
       }
       removal={{ verb: "Remove", effect: "They lose their access to this project, and keep their account." }}

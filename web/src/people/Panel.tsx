@@ -1,6 +1,7 @@
 import { Button, Grid, Group, Paper, Stack, Text, Title } from "@mantine/core";
 import { notifications } from "@mantine/notifications";
 import type { ReactNode } from "react";
+import { useLeaveGuard } from "../common/LeaveGuard";
 import { ErrorMessage } from "../common/Page";
 import { useSave } from "../resources/kit/useSave";
 
@@ -32,11 +33,13 @@ export function Panel({ title, about, children }: Props) {
 interface FormProps extends Props {
   action: string;
   done: string;
+  edited?: boolean;
   save: () => Promise<unknown>;
 }
 
-export function FormPanel({ action, done, save, children, ...panel }: FormProps) {
+export function FormPanel({ action, done, edited = false, save, children, ...panel }: FormProps) {
   const { onSubmit, error, saving } = useSave(save, () => notifications.show({ message: done, color: "teal" }));
+  useLeaveGuard(edited);
   return (
     <Panel {...panel}>
       <form onSubmit={onSubmit}>

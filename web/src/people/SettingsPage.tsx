@@ -4,26 +4,32 @@ import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNavigate } from "react-router";
 import { BASE } from "../api/base";
+import { changesOf } from "../api/changes";
 import { api, ask, type Schemas } from "../api/client";
 import { useProject } from "../api/queries";
 import { NumberField } from "../common/NumberField";
 import { Loaded, Page } from "../common/Page";
 import { useForm } from "../resources/kit/bind";
 import { FormDialog } from "../resources/kit/FormDialog";
+import { useEdit } from "../resources/kit/useEdit";
 import { Doctor } from "./Doctor";
 import { FormPanel, Panel } from "./Panel";
 
 type Project = Schemas["ShownProject"];
 
-export default function SettingsPage() {
-  const { id, params, may } = useProject();
-  const query = useQuery({
+function useSettings() {
+  const { id, params } = useProject();
+  return useQuery({
     queryKey: ["project", id, "settings"],
     queryFn: () => ask(api.GET("/api/project/{project_id}", { params })),
   });
+}
+
+export default function SettingsPage() {
+  const { may } = useProject();
   return (
     <Page title="Settings">
-      <Loaded query={query}>
+      <Loaded query={useSettings()}>
         {(project) => (
           <Stack key={project.id}>
             {may.updateProject ? <General project={project} /> : <Summary project={project} />}
@@ -48,22 +54,30 @@ function Summary({ project }: { project: Project }) {
 
 function General({ project }: { project: Project }) {
   const { params } = useProject();
-  const form = useForm({ name: project.name, limit: project.max_parallel_tasks || null });
-  const body = { id: project.id, name: form.values.name, max_parallel_tasks: form.values.limit ?? 0 };
+  const { refetch } = useSettings();
+  const { form, edited, submit, catchUp } = useEdit({
+    item: project,
+    draft: ({ name, max_parallel_tasks }) => ({ name, limit: max_parallel_tasks || null }),
+    save({ name, limit }, read) {
+      const body = { id: project.id, ...changesOf({ name, max_parallel_tasks: limit ?? 0 }, read) };
+      return ask(api.PUT("/api/project/{project_id}", { params, body }));
+    },
+    reload: async () => (await refetch()).data,
+  });
   return (
     <FormPanel
       title="Project"
       about="Its name, and how much it may run at the same time."
       action="Save"
       done="The project is saved."
-      save={() => ask(api.PUT("/api/project/{project_id}", { params, body }))}
+      edited={edited}
+      save={() => submit().then(catchUp)}
     >
       <TextInput label="Name" required {...form.text("name")} />
       <NumberField
         label="Tasks at once"
         description="Any more wait in the queue."
         placeholder="No limit"
-        min={0}
         {...form.count("limit")}
       />
     </FormPanel>

@@ -1,4 +1,5 @@
 import { Checkbox, TextInput } from "@mantine/core";
+import { changesOf } from "../api/changes";
 import { api, ask, type Schemas } from "../api/client";
 import { useUser } from "../api/queries";
 import { CurrentPassword, SecretInput } from "../common/SecretInput";
@@ -10,7 +11,7 @@ import { Person } from "./Person";
 import { type Named, PASSWORD_RULE, useUsers } from "./users";
 
 type User = Named<Schemas["ShownUser"]>;
-type Draft = Schemas["UserChange"];
+type Draft = Schemas["UserChangeEdit"];
 
 const of = (user: User) => ({ path: { user_id: user.id } });
 
@@ -45,7 +46,14 @@ function Users() {
       size="md"
       Fields={Fields}
       save={(body, user) =>
-        user ? ask(api.PUT("/api/users/{user_id}", { params: of(user), body })) : ask(api.POST("/api/users", { body }))
+        user
+          ? ask(
+              api.PUT("/api/users/{user_id}", {
+                params: of(user),
+                body: changesOf(body, { ...user, name: user.fullName }),
+              }),
+            )
+          : ask(api.POST("/api/users", { body }))
       }
       removal={{ verb: "Delete", effect: "Their sessions and API tokens stop working. This cannot be undone." }}
       remove={(user) => ask(api.DELETE("/api/users/{user_id}", { params: of(user) }))}

@@ -8,7 +8,7 @@ import { useCollection } from "./collections";
 import { bind, type Form } from "./kit/bind";
 import { CodeInput, NameInput } from "./kit/fields";
 import { ResourcePage } from "./kit/ResourcePage";
-import { fromRows, type SecretRow, secretChanges, toRows, type VariableRow } from "./variables";
+import { rewritten, type SecretRow, secretChanges, toRows, type VariableRow } from "./variables";
 
 interface Draft {
   name: string;
@@ -22,9 +22,18 @@ const BLANK: VariableRow = { name: "", type: "text", value: "" };
 const JINJA = /\{[{%]/;
 const NAMES_SHOWN = 4;
 
-function names(rows: { name: string }[] = []) {
-  const shown = rows.slice(0, NAMES_SHOWN).map((row) => row.name);
+function names(rows: { name: string; unset?: boolean | null }[] = []) {
+  const shown = rows.slice(0, NAMES_SHOWN).map(({ name, unset }) => (unset ? `${name} (no value yet)` : name));
   return shown.join(", ") + (rows.length > NAMES_SHOWN ? ` and ${rows.length - NAMES_SHOWN} more` : "");
+}
+
+function fromDraft(
+  { json, env, secrets, ...rest }: Draft,
+  group?: Schemas["ShownEnvironment"],
+): Schemas["Environment"] {
+  const changes = secretChanges(secrets, group?.secrets);
+  const fields = { ...rest, json: rewritten(group?.json, json), env: rewritten(group?.env, env) };
+  return changes.length ? { ...fields, secrets: changes } : fields;
 }
 
 export default function EnvironmentsPage() {
@@ -47,12 +56,7 @@ export default function EnvironmentsPage() {
         jinja: group?.jinja ?? null,
         secrets: group?.secrets?.map((secret) => ({ ...secret, secret: "" })) ?? [],
       })}
-      save={({ name, json, env, jinja, secrets }, group) =>
-        groups.save(
-          { name, json: fromRows(json), env: fromRows(env), jinja, secrets: secretChanges(secrets, group?.secrets) },
-          group,
-        )
-      }
+      save={(draft, group) => groups.save(fromDraft(draft, group), group)}
       size="xl"
       Fields={Fields}
     />
@@ -143,7 +147,7 @@ function Secret({ row }: { row: Form<SecretRow> }) {
       <TextInput aria-label="Name" placeholder="Name" required w="30%" {...row.text("name")} />
       <SecretText
         aria-label="Value"
-        placeholder={stored ? "Stored. Type to replace it" : "Value"}
+        placeholder={row.values.unset ? "No value yet" : stored ? "Stored. Type to replace it" : "Value"}
         required={!stored}
         flex={1}
         {...row.text("secret")}

@@ -26,7 +26,7 @@ export default function KeysPage() {
       about="A key is an SSH key, a password or a token. It is stored encrypted, and never shown again."
       columns={[
         ["Name", (key) => key.name],
-        ["Type", (key) => TYPES[key.type]],
+        ["Type", (key) => TYPES[key.type] + (key.unset ? " (no value yet)" : "")],
       ]}
       draft={(key) => key ?? { name: "", type: "ssh" }}
       save={(draft, key) =>
@@ -45,8 +45,12 @@ function Fields({ form, item }: { form: Form<Key>; item?: ShownKey }) {
       <NameInput {...form.text("name")} />
       {item && (
         <Checkbox
-          label="Replace the secret"
-          description="The stored one cannot be shown. Its login is replaced with it."
+          label={item.unset ? "Set the secret" : "Replace the secret"}
+          description={
+            item.unset
+              ? "It has no value yet, so whatever needs this key fails."
+              : "The stored one cannot be shown. Its login is replaced with it."
+          }
           {...form.flag("override_secret")}
         />
       )}

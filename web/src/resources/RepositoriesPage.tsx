@@ -7,6 +7,10 @@ import { ResourcePage } from "./kit/ResourcePage";
 
 type Repository = Schemas["Repository"];
 
+/** May wrap after each slash. */
+const breakable = (url: string) =>
+  Array.from(url.matchAll(/[^/]*\/*/g), ({ 0: part, index }) => [part, <wbr key={index} />]);
+
 export default function RepositoriesPage() {
   const keys = useItems("keys");
   return (
@@ -21,7 +25,7 @@ export default function RepositoriesPage() {
           "Location",
           (repository) => (
             <Text inherit ff="monospace">
-              {repository.git_url}
+              {breakable(repository.git_url)}
             </Text>
           ),
         ],

@@ -19,14 +19,15 @@ export default function TemplatesPage() {
   const { may } = useProject();
   const { query, remove } = useCollection("templates", (all) => pollEvery(all.map((one) => one.last_task)));
   const task = useOpenTask();
+  const filter = useViewFilter();
   return (
     <ResourcePage
-      {...useTemplateEditing()}
+      {...useTemplateEditing(filter.viewId)}
       title="Templates"
       about="A template is one job: a script, a playbook or a Terraform directory. Run it by itself, or as a step of a workflow."
       query={query}
       remove={remove}
-      filter={useViewFilter()}
+      filter={filter}
       columns={[
         ["Name", (template) => <Name template={template} />],
         ["App", (template) => appOf(template).label],

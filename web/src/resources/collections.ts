@@ -1,4 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
+import { changesOf } from "../api/changes";
 import { api, ask, type Schemas } from "../api/client";
 import { useProject } from "../api/queries";
 
@@ -11,7 +12,7 @@ interface Collections {
   views: [Schemas["ShownView"], Schemas["View"]];
   channels: [Schemas["ShownChannel"], Schemas["Channel"]];
   keys: [Schemas["ShownKey"], Schemas["Key"]];
-  schedules: [Schemas["ShownSchedule"], Schemas["Schedule"]];
+  schedules: [Schemas["ShownSchedule"], Schemas["NewSchedule"]];
   integrations: [Schemas["ShownIntegration"], Schemas["Integration"]];
 }
 
@@ -36,7 +37,7 @@ export function useCollection<Name extends keyof Collections>(
     async save(fields: Collections[Name][1], item?: Item): Promise<number> {
       const body = fields as Schemas["Key"];
       if (!item) return (await ask(api.POST(all, { params, body }))).id;
-      await ask(api.PUT(one, { params: of(item), body }));
+      await ask(api.PUT(one, { params: of(item), body: changesOf(body, item) }));
       return item.id;
     },
     remove: (item: Item) => ask(api.DELETE(one, { params: of(item) })),

@@ -1,4 +1,5 @@
 import type { Schemas } from "../api/client";
+import { same } from "../common/merge";
 
 export interface VariableRow {
   name: string;
@@ -6,7 +7,8 @@ export interface VariableRow {
   value: string;
 }
 
-export type SecretRow = Required<Pick<Schemas["SecretChange"], "name" | "secret" | "type">> & { id?: number };
+export type SecretRow = Required<Pick<Schemas["SecretChange"], "name" | "secret" | "type">> &
+  Partial<Pick<Schemas["SecretName"], "id" | "unset">>;
 
 const TOKENS = /"[^"\\]*(?:\\.[^"\\]*)*"|[{}[\],:]/g;
 
@@ -44,6 +46,10 @@ export function fromRows(rows: VariableRow[]): string {
   return `{${members.join(",")}}`;
 }
 
+/** The stored text itself, unless the rows differ from it. */
+export const rewritten = (json: string | undefined, rows: VariableRow[]) =>
+  same(toRows(json), rows) ? json : fromRows(rows);
+
 /** What turns the stored secrets into the rows. A stored secret whose row has no value keeps its own. */
 export function secretChanges(rows: SecretRow[], stored: Schemas["SecretName"][] = []): Schemas["SecretChange"][] {
   const deleted = stored.filter(({ id }) => !rows.some((row) => row.id === id));
@@ -53,6 +59,9 @@ export function secretChanges(rows: SecretRow[], stored: Schemas["SecretName"][]
   );
   return [
     ...deleted.map(({ id }) => ({ id, operation: "delete" as const })),
-    ...changed.map((row) => ({ ...row, operation: row.id ? ("update" as const) : ("create" as const) })),
+    ...changed.map(({ unset: _unset, ...row }) => ({
+      ...row,
+      operation: row.id ? ("update" as const) : ("create" as const),
+    })),
   ];
 }

@@ -2,6 +2,7 @@ import { Badge, Code, Group, Stack, TagsInput, Text } from "@mantine/core";
 import { IconKey } from "@tabler/icons-react";
 import { useState } from "react";
 import { BASE } from "../api/base";
+import { changesOf } from "../api/changes";
 import { api, ask, type Schemas } from "../api/client";
 import { MultiSelect } from "../common/Select";
 import { ForAdmins } from "../people/ForAdmins";
@@ -60,7 +61,7 @@ function Runners() {
       Fields={Fields}
       save={(body, runner) =>
         runner
-          ? ask(api.PUT("/api/runners/{runner_id}", { params: of(runner), body }))
+          ? ask(api.PUT("/api/runners/{runner_id}", { params: of(runner), body: changesOf(body, runner) }))
           : ask(api.POST("/api/runners", { body })).then(setIssued)
       }
       removal={{ verb: "Revoke", effect: "Its token stops working, and its unfinished tasks are stopped." }}

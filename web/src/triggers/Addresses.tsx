@@ -1,4 +1,4 @@
-import { Button, CopyButton, Group, Modal, Stack, Text, TextInput } from "@mantine/core";
+import { Button, Code, CopyButton, Group, Modal, Stack, Text, TextInput } from "@mantine/core";
 import { IconPlus } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
@@ -6,13 +6,21 @@ import { api, ask, type Schemas } from "../api/client";
 import { useProject } from "../api/queries";
 import { Loaded } from "../common/Page";
 import { useAction } from "../common/useAction";
+import { FormDialog } from "../resources/kit/FormDialog";
 
 const OWN = "/api/project/{project_id}/integrations/{integration_id}/aliases";
 
+interface Address {
+  url: string;
+  revoke: () => Promise<unknown>;
+}
+
 export function Addresses({ webhook, onClose }: { webhook: Schemas["ShownIntegration"]; onClose: () => void }) {
+  const [revoking, setRevoking] = useState<Address>();
   return (
     <Modal
       opened
+      closeOnEscape={!revoking}
       size="xl"
       title={`Addresses of ${webhook.name}`}
       onClose={onClose}
@@ -23,19 +31,31 @@ export function Addresses({ webhook, onClose }: { webhook: Schemas["ShownIntegra
           Have the sender post to this address.{" "}
           {!webhook.auth_method && "It has no authentication, so keep the address as secret as a password."}
         </Text>
-        <AddressList integrationId={webhook.id} />
+        <AddressList integrationId={webhook.id} onRevoke={setRevoking} />
         {webhook.searchable && (
           <>
             <Text size="sm">The project's shared addresses reach it too, as long as it has a matcher.</Text>
-            <AddressList />
+            <AddressList onRevoke={setRevoking} />
           </>
         )}
       </Stack>
+      {revoking && (
+        <FormDialog
+          title="Revoke this address?"
+          action="Revoke for good"
+          danger
+          save={revoking.revoke}
+          onClose={() => setRevoking(undefined)}
+        >
+          <Code style={{ overflowWrap: "anywhere" }}>{revoking.url}</Code>
+          <Text size="sm">Whatever posts to it is refused from now on. It cannot be brought back.</Text>
+        </FormDialog>
+      )}
     </Modal>
   );
 }
 
-function AddressList({ integrationId }: { integrationId?: number }) {
+function AddressList({ integrationId, onRevoke }: { integrationId?: number; onRevoke: (address: Address) => void }) {
   const { id } = useProject();
   // The project's addresses have the same calls, under a shorter path.
   const all = (integrationId ? OWN : "/api/project/{project_id}/integrations/aliases") as typeof OWN;
@@ -45,13 +65,12 @@ function AddressList({ integrationId }: { integrationId?: number }) {
     queryKey: ["project", id, "aliases", integrationId],
     queryFn: () => ask(api.GET(all, { params: { path } })),
   });
-  const onSuccess = () => aliases.refetch();
-  const add = useAction({ mutationFn: () => ask(api.POST(all, { params: { path } })), onSuccess });
-  const revoke = useAction({
-    mutationFn: (alias_id: number) => ask(api.DELETE(`${all}/{alias_id}`, { params: { path: { ...path, alias_id } } })),
-    onSuccess,
+  const add = useAction({
+    mutationFn: () => ask(api.POST(all, { params: { path } })),
+    onSuccess: () => aliases.refetch(),
   });
-  const [doomed, setDoomed] = useState<number>();
+  const revoke = (alias_id: number) =>
+    ask(api.DELETE(`${all}/{alias_id}`, { params: { path: { ...path, alias_id } } }));
   return (
     <>
       <Loaded query={aliases}>
@@ -75,13 +94,8 @@ function AddressList({ integrationId }: { integrationId?: number }) {
                   )}
                 </CopyButton>
               )}
-              <Button
-                variant={doomed === alias.id ? "filled" : "default"}
-                color="red"
-                onClick={() => (doomed === alias.id ? revoke.mutate(alias.id) : setDoomed(alias.id))}
-                onBlur={() => setDoomed(undefined)}
-              >
-                {doomed === alias.id ? "Revoke for good" : "Revoke"}
+              <Button variant="default" onClick={() => onRevoke({ url: alias.url, revoke: () => revoke(alias.id) })}>
+                Revoke
               </Button>
             </Group>
           ))

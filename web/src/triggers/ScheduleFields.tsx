@@ -7,9 +7,10 @@ import { Select } from "../common/Select";
 import { choices, type Form } from "../resources/kit/bind";
 import { NameInput } from "../resources/kit/fields";
 import { FixedInputs, TargetSelect, TaskOptions } from "./TargetFields";
+import { TIME_ZONES } from "./timeZones";
 import { wallTime, zonedTime } from "./zoned";
 
-export function ScheduleFields({ form }: { form: Form<Schemas["Schedule"]> }) {
+export function ScheduleFields({ form }: { form: Form<Schemas["NewSchedule"]> }) {
   const { type, cron_format, run_at, timezone = "UTC" } = form.values;
   const once = type === "run_at";
   const target = { aim: form.values, onChange: form.set };
@@ -39,7 +40,7 @@ export function ScheduleFields({ form }: { form: Form<Schemas["Schedule"]> }) {
         <Select
           label="Time zone"
           searchable
-          data={[...new Set(["UTC", timezone, ...Intl.supportedValuesOf("timeZone")])]}
+          data={[...new Set(["UTC", timezone, ...TIME_ZONES])]}
           value={timezone}
           onChange={(zone) => form.set({ timezone: zone ?? "UTC" })}
         />

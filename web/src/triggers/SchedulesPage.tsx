@@ -7,15 +7,15 @@ import { Active, Target } from "./cells";
 import { LastFiring, LogButton, REFRESH_MS } from "./FiringLog";
 import { ResumeInProject } from "./ResumeRestored";
 import { ScheduleFields } from "./ScheduleFields";
+import { OWN_TIME_ZONE } from "./timeZones";
 import { zonedTime } from "./zoned";
 
 type Schedule = Schemas["ShownSchedule"];
 
 export default function SchedulesPage() {
   const schedules = useCollection("schedules", () => REFRESH_MS);
-  const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
   return (
-    <ResourcePage<Schedule, Schemas["Schedule"]>
+    <ResourcePage<Schedule, Schemas["NewSchedule"]>
       {...schedules}
       title="Schedules"
       noun="schedule"
@@ -29,7 +29,7 @@ export default function SchedulesPage() {
         ["Active", (schedule) => <Active trigger={schedule} save={schedules.save} />],
       ]}
       rowAction={(schedule) => <LogButton of="schedule" trigger={schedule} />}
-      draft={(schedule) => schedule ?? { name: "", type: "", timezone }}
+      draft={(schedule) => schedule ?? { name: "", type: "", timezone: OWN_TIME_ZONE }}
       Fields={ScheduleFields}
     />
   );

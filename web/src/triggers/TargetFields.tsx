@@ -8,7 +8,7 @@ import { bind } from "../resources/kit/bind";
 import { Section } from "../resources/kit/fields";
 import { TaskOverrides } from "../resources/templates/TaskOverrides";
 
-export type Aim = Pick<Schemas["Schedule"], "workflow_id" | "template_id" | "task_params">;
+export type Aim = Pick<Schemas["NewSchedule"], "workflow_id" | "template_id" | "task_params">;
 
 interface Props {
   aim: Aim;
@@ -60,8 +60,7 @@ export function FixedInputs({ aim, onChange, optional }: Props & { optional?: bo
   const undeclared = Object.keys(values).filter((name) => !inputs.some((input) => input.name === name));
   const fields = [...survey, ...undeclared.map((name) => ({ name, description: "Not one of its inputs." }))];
   function setValues(next: Record<string, unknown>) {
-    const given = Object.entries(next).filter(([, value]) => value !== "");
-    onChange({ task_params: { ...aim.task_params, environment: JSON.stringify(Object.fromEntries(given)) } });
+    onChange({ task_params: { ...aim.task_params, environment: JSON.stringify(next) } });
   }
   if (optional && !fields.length) return <Text size="sm">It has no inputs.</Text>;
   return <SurveyFields survey={fields} values={values} onChange={setValues} />;

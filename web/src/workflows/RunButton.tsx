@@ -7,6 +7,8 @@ import { useNavigate } from "react-router";
 import { api, ask, Refusal } from "../api/client";
 import { useProject } from "../api/queries";
 import { useIdempotencyKey } from "../api/useIdempotencyKey";
+import { useLeaveGuard } from "../common/LeaveGuard";
+import { same } from "../common/merge";
 import { ErrorMessage } from "../common/Page";
 import { SurveyFields, surveyDefaults } from "../common/SurveyForm";
 import { useAction } from "../common/useAction";
@@ -58,6 +60,7 @@ function RunForm({ first, onClose }: { first: SeenWorkflow; onClose: () => void 
     start.reset();
   }
 
+  useLeaveGuard(!same(environment, surveyDefaults(workflow.survey_vars)) && !start.isPending && !start.isSuccess);
   const hasInputs = Boolean(workflow.survey_vars?.length);
   return (
     <form

@@ -1,4 +1,5 @@
 import type { Schemas } from "../../api/client";
+import { isRecord } from "../../common/json";
 import type { NodeType, Step } from "./draft";
 
 /** A JSON Schema, as far as forms read it. */
@@ -38,8 +39,7 @@ interface Source extends Shape {
 
 export type Values = Record<string, unknown>;
 
-export const isRecord = (value: unknown): value is Values =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
+export { isRecord };
 
 export const mapValues = <From, To>(record: Record<string, From>, change: (value: From, name: string) => To) =>
   Object.fromEntries(Object.entries(record).map(([name, value]) => [name, change(value, name)]));

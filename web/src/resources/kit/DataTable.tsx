@@ -12,8 +12,8 @@ interface Props<Item> {
 
 export function DataTable<Item extends { id: number | string }>({ items, columns, actions }: Props<Item>) {
   return (
-    <Paper withBorder>
-      <Table.ScrollContainer minWidth={560} type="native">
+    <Paper withBorder className={classes.table}>
+      <Table.ScrollContainer minWidth={0} type="native">
         <Table verticalSpacing="sm" horizontalSpacing="md" highlightOnHover>
           <Table.Thead>
             <Table.Tr>
@@ -31,11 +31,11 @@ export function DataTable<Item extends { id: number | string }>({ items, columns
             {items.map((item) => (
               <Table.Tr key={item.id}>
                 {columns.map(([heading, cell]) => (
-                  <Table.Td key={heading} className={classes.cell}>
-                    {cell(item)}
+                  <Table.Td key={heading} className={classes.cell} data-heading={heading}>
+                    <div>{cell(item)}</div>
                   </Table.Td>
                 ))}
-                {actions && <Table.Td>{actions(item)}</Table.Td>}
+                {actions && <Table.Td className={classes.actions}>{actions(item)}</Table.Td>}
               </Table.Tr>
             ))}
           </Table.Tbody>

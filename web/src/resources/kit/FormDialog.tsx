@@ -1,5 +1,6 @@
 import { Button, FocusTrap, Group, Modal, Stack } from "@mantine/core";
 import { type ReactNode, useEffect, useState } from "react";
+import { useLeaveGuard } from "../../common/LeaveGuard";
 import { ErrorMessage } from "../../common/Page";
 import classes from "./kit.module.css";
 import { useSave } from "./useSave";
@@ -13,18 +14,21 @@ interface Props<Result> {
   size?: string;
   danger?: boolean;
   readOnly?: boolean;
+  /** For edits that are made without typing. */
+  edited?: boolean;
   children: ReactNode;
 }
 
 /** Open while it is mounted. A refusal shows beside the buttons, and leaves the form as it was. */
 export function FormDialog<Result>(props: Props<Result>) {
-  const { title, action, save, onSaved, onClose, size, danger, readOnly, children } = props;
+  const { title, action, save, onSaved, onClose, size, danger, readOnly, edited, children } = props;
   const { onSubmit, error, saving } = useSave(save, (result) => {
     onClose();
     onSaved?.(result);
   });
-  // A stray Escape must not throw away what was typed.
   const [typed, setTyped] = useState(false);
+  const hasEdits = edited || typed;
+  useLeaveGuard(hasEdits && !saving);
   const [opener] = useState(document.activeElement as HTMLElement | null);
   useEffect(() => () => opener?.focus(), [opener]);
 
@@ -35,7 +39,7 @@ export function FormDialog<Result>(props: Props<Result>) {
       size={size}
       onClose={onClose}
       closeOnClickOutside={readOnly ?? false}
-      closeOnEscape={!typed}
+      closeOnEscape={!hasEdits}
       closeButtonProps={{ "aria-label": "Close dialog" }}
       classNames={{ title: classes.cell }}
     >

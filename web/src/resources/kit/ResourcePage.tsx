@@ -5,14 +5,16 @@ import { type ComponentType, type ReactNode, useState } from "react";
 import { Empty, Loaded, Page } from "../../common/Page";
 import { Portions } from "../../common/ShowMore";
 import { useNameSearch } from "../../common/useNameSearch";
-import { type Form, useForm } from "./bind";
+import type { Form } from "./bind";
 import { type Columns, DataTable } from "./DataTable";
 import { FormDialog } from "./FormDialog";
 import classes from "./kit.module.css";
+import { useEdit } from "./useEdit";
 
 export interface Editing<Item, Draft extends object> {
   /** What one is called, in lower case. */
   noun: string;
+  query: UseQueryResult<Item[]>;
   /** The form's first values, for an item or for a new one. */
   draft: (item?: Item) => Draft;
   Fields: ComponentType<{ form: Form<Draft>; item?: Item }>;
@@ -26,7 +28,6 @@ export interface Editing<Item, Draft extends object> {
 interface Props<Item, Draft extends object> extends Editing<Item, Draft> {
   title: string;
   about: string;
-  query: UseQueryResult<Item[]>;
   columns: Columns<Item>;
   remove: (item: Item) => Promise<unknown>;
   /** The verb for `remove`, and what it does if that is not plain. */
@@ -135,11 +136,12 @@ export function ResourcePage<Item extends { id: number; name: string }, Draft ex
   );
 }
 
-export function EditDialog<Item, Draft extends object>(
+export function EditDialog<Item extends { id: number }, Draft extends object>(
   props: Editing<Item, Draft> & { item?: Item; onClose: () => void },
 ) {
-  const { noun, draft, Fields, save, mayChange, size = "lg", adds, item, onClose } = props;
-  const form = useForm(() => draft(item));
+  const { noun, query, draft, Fields, save, mayChange, size = "lg", adds, item, onClose } = props;
+  const reload = async () => (await query.refetch()).data?.find(({ id }) => id === item?.id);
+  const { form, edited, submit } = useEdit({ item, draft, save, reload });
   const [heading, action] = item ? [mayChange ? "Edit" : "View", "Save"] : adds ? ["Add", "Add"] : ["New", "Create"];
   return (
     <FormDialog
@@ -147,7 +149,8 @@ export function EditDialog<Item, Draft extends object>(
       action={action}
       size={size}
       readOnly={!mayChange}
-      save={() => save(form.values, item)}
+      edited={edited}
+      save={submit}
       onClose={onClose}
     >
       <Fields form={form} item={item} />

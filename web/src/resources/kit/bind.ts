@@ -1,4 +1,5 @@
 import { type ChangeEvent, useState } from "react";
+import { isRecord } from "../../common/json";
 
 type KeyOf<Values, Type> = {
   [Key in keyof Values]-?: Values[Key] extends Type | null | undefined ? Key : never;
@@ -44,7 +45,20 @@ export const choices = (labels: Record<string, string>) =>
 
 export type Form<Values extends object> = ReturnType<typeof bind<Values>>;
 
-export function useForm<Values extends object>(initial: Values | (() => Values)): Form<Values> {
-  const [values, setValues] = useState(initial);
-  return bind(values, setValues);
+const isEmpty = (value: unknown) => value === "" || (value instanceof Object && !Object.keys(value).length);
+
+/** A field that was absent at `first` is absent again once it is cleared, since an empty value can beat a default. */
+export function withoutCleared<Values>(values: Values, first: unknown): Values {
+  if (!isRecord(values)) return values;
+  const fields = Object.entries(values).flatMap(([name, value]) => {
+    const was = isRecord(first) ? first[name] : undefined;
+    const kept = withoutCleared(value, was);
+    return was === undefined && isEmpty(kept) ? [] : [[name, kept]];
+  });
+  return Object.fromEntries(fields);
+}
+
+export function useForm<Values extends object>(first: Values): Form<Values> {
+  const [values, setValues] = useState(first);
+  return bind(values, (next) => setValues(withoutCleared(next, first)));
 }

@@ -14,13 +14,15 @@ import { Source } from "./Source";
 
 type Template = Schemas["ShownTemplate"];
 
-export function useTemplateEditing(): Editing<Template, Draft> {
-  const { mayChange, save } = useCollection("templates");
+/** A new template goes in the view `viewId`. */
+export function useTemplateEditing(viewId?: number): Editing<Template, Draft> {
+  const { mayChange, query, save } = useCollection("templates");
   return {
     noun: "template",
     size: "xl",
     mayChange,
-    draft: toDraft,
+    query,
+    draft: (template) => (template ? toDraft(template) : { ...toDraft(), view_id: viewId }),
     Fields: TemplateFields,
     save: (draft, template) => save(fromDraft(draft), template),
   };

@@ -24,13 +24,14 @@ export function useViewFilter() {
   const [search, setSearch] = useSearchParams();
   const chosen = views.find(({ id }) => id === Number(search.get("view")));
   return {
+    viewId: chosen?.id,
     shows: (template: Schemas["ShownTemplate"]) => !chosen || template.view_id === chosen.id,
     control: <ViewBar views={views} chosen={chosen} onChoose={(id) => setSearch(id ? { view: String(id) } : {})} />,
   };
 }
 
 function ViewBar({ views, chosen, onChoose }: { views: View[]; chosen?: View; onChoose: (id?: number) => void }) {
-  const { mayChange, save, remove } = useCollection("views");
+  const { mayChange, query, save, remove } = useCollection("views");
   const [dialog, setDialog] = useState<"new" | "edit" | "delete">();
   const close = () => setDialog(undefined);
   if (!views.length && !mayChange) return null;
@@ -71,6 +72,7 @@ function ViewBar({ views, chosen, onChoose }: { views: View[]; chosen?: View; on
       {(dialog === "new" || dialog === "edit") && (
         <EditDialog<View, Schemas["View"]>
           noun="view"
+          query={query}
           size="md"
           mayChange
           item={dialog === "edit" ? chosen : undefined}
