@@ -18,8 +18,9 @@ from store.chat.linking import Membership
 from store.chat.targets import Target
 from store.resources.catalog import digest_of
 from store.resources.revisions import graph_of, heads
-from store.runs import approvals, runs, stopping
+from store.runs import inbox, runs, stopping
 from store.tables import runs as run_table
+from store.tables import tasks
 from store.transaction import Row, Tx
 from temporal_workflows.errors import Forbidden, Invalid, NotFound
 from temporal_workflows.values.json_values import parse_json
@@ -37,6 +38,10 @@ _USAGE = {
     "help": "",
 }
 NAMES = tuple(_USAGE)
+# A run that waits only through a subflow has no line of its own, and must not use up the list.
+_ASKS_ITSELF = (run_table.c.status == "approval") | run_table.c.id.in_(
+    select(tasks.c.run_id).where(tasks.c.status == "waiting_confirmation")
+)
 
 
 def carry_out(tx: Tx, links: Links, targets: Sequence[Target], command: Command) -> Card:
@@ -102,13 +107,13 @@ class _Commands:
         return Card(f"Stopped {wording.name_of(self.tx, run)}.", url=self._url(run))
 
     def approvals(self, words: list[str]) -> Card:
-        lines = [
-            f"{wording.name_of(self.tx, run)}, {approval.path}"
-            for run in self._unfinished(run_table.c.status == "approval")
-            for approval in approvals.of_run(self.tx, run.id)
-            if approval.status == "pending"
-        ]
+        lines = [line for run in self._unfinished(_ASKS_ITSELF) for line in self._questions(run)]
         return _listing("Open approvals", lines, self.links.inbox()) if lines else Card("No approval is open.")
+
+    def _questions(self, run: Row) -> list[str]:
+        approvals, plans = inbox.open_in_runs(self.tx, [run.id])
+        asked = [*(approval.path for approval in approvals), *(f"the plan of task {plan.id}" for plan in plans)]
+        return [f"{wording.name_of(self.tx, run)}, {what}" for what in asked]
 
     @cached_property
     def _members(self) -> dict[int, Membership]:

@@ -18,6 +18,7 @@ _LOG_LINES = 15
 _STANDINGS = {
     "running": "▶️ {} is running",
     "approval": "✋ {} waits for approval",
+    "confirmation": "✋ {} waits for a plan to be confirmed",
     "success": "✅ {} succeeded",
     "failed": "❌ {} failed",
     "stopped": "⏹️ {} was stopped",
@@ -47,7 +48,8 @@ def name_of(tx: Tx, run: Row) -> str:
 
 
 def standing(tx: Tx, run: Row) -> str:
-    return _STANDINGS[run.status].format(name_of(tx, run))
+    waits_for = run.waits_for if run.status == "running" else None
+    return _STANDINGS[waits_for or run.status].format(name_of(tx, run))
 
 
 def run_card(tx: Tx, links: Links, run: Row) -> Card:

@@ -41,7 +41,8 @@ def _runs(
     if as_json:
         output.as_json(runs)
     elif runs:
-        output.table(["run", "workflow", "status", "started", "took", "by", "failed at"], [*map(_row, runs)])
+        headings = ["run", "workflow", "status", "started", "took", "by", "failed at", "waits for"]
+        output.table(headings, [*map(_row, runs)])
     else:
         output.say("No runs. Start one with `signalbox run WORKFLOW`.", err=True)
 
@@ -55,6 +56,7 @@ def _row(run: Json) -> list[output.Part]:
         wording.duration(run["start"], run.get("end")),
         run.get("username") or run["trigger"],
         run.get("error", {}).get("path", ""),
+        (run.get("waits_for", ""), "yellow"),
     ]
 
 

@@ -34,13 +34,17 @@ def _approvals(
     with connect() as api:
         only = open_project(api, project).id if project else None
         me, inbox = api.get("/user")["username"], api.get("/user/approvals")
+        plans = [each for each in api.get("/user/plans") if only in (None, each["project_id"])]
     waiting = [each for each in inbox if me in each["awaited"] and only in (None, each["project_id"])]
     if as_json:
         output.as_json(waiting)
     elif waiting:
         output.table(["run", "node", "project", "workflow", "by", "waiting", "asks"], [*map(_row, waiting)])
-    else:
+    elif not plans:
         output.say("Nothing waits for you.", err=True)
+    for plan in plans:
+        name, command = output.one_line(plan["tpl_alias"]), wording.command("approve", f"task:{plan['id']}")
+        output.say(f'A plan of "{name}" waits for a confirmation: {command}', err=True)
 
 
 def _row(approval: Json) -> list[str]:

@@ -63,7 +63,9 @@ class Report:
         took = wording.duration(state["start"], state.get("end")) if "start" in state else None
         after = took and (f" after {took}" if "end" in state else f", {took} so far")
         title = output.one_line(self._subject.title)
-        output.say((f"{title}: ", "bold"), output.status(state["status"]), after or "", err=err)
+        wait = state["status"] in Run.ACTIVE and state.get("waits_for")
+        standing = (f"waiting for {wait}", "yellow") if wait else output.status(state["status"])
+        output.say((f"{title}: ", "bold"), standing, after or "", err=err)
 
     def _print_failures(self, *, with_logs: bool, err: bool) -> None:
         say = partial(output.say, err=err)

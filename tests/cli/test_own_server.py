@@ -6,6 +6,7 @@ import pytest
 
 from store.encryption import new_key
 from tests.rest.helpers import until_exists
+from tests.support.chat import chat_service
 from tests.support.client import chain
 from tests.support.cluster import Worker
 from tests.support.command_line import CommandLine
@@ -14,6 +15,7 @@ from tests.support.programs import program_directory, program_path
 from tests.support.server import SIGNALBOX, Server
 from tests.support.sshd import Sshd
 from tests.support.terraform import VALUE, Configuration
+from tests.support.waiting import eventually
 
 
 @pytest.fixture(scope="module")
@@ -45,9 +47,26 @@ def test_approve_shows_and_confirms_a_tasks_plan(cli, project, tmp_path):
         {"infra": {"template_id": Configuration(project, tmp_path, {"main.tf": VALUE}).template(ask=True)}}
     )
     run.reaches("infra", "waiting")
-    assert f"signalbox approve {run.id} infra" in cli("show", run.id).stdout
+    shown = cli("show", run.id).stdout
+    assert ": waiting for confirmation, " in shown and f"signalbox approve {run.id} infra" in shown
+    assert cli("runs").stdout.endswith("\tconfirmation\n")
+    assert "waits for a confirmation: signalbox approve task:" in cli("approvals").stderr
     said = cli("approve", run.id, "--follow").stdout
     assert said.index("1 to add") < said.index("Approved.") < said.index("Apply complete")
+
+
+def test_chat_tells_of_a_plan_that_waits_in_a_subflow(server, project, tmp_path):
+    template = Configuration(project, tmp_path, {"main.tf": VALUE}).template(ask=True)
+    inner = project.workflow({"infra": {"template_id": template}}, name="inner")
+    run = project.run({"call": {"kind": "subflow", "config": {"workflow_id": inner}}})
+    (plan,) = eventually(lambda: run.get("/subflows/waiting")["plans"])
+    with chat_service("mattermost", server) as chat:
+        person = chat.link(project, chat.add_channel(project))
+        assert f"#{run.id} waits for a plan to be confirmed" in chat.say(person, "status")
+        assert f"inner #{plan['run']['id']}, the plan of task {plan['id']}" in chat.say(person, "approvals")
+        run.post("/stop", {})
+        assert f"#{run.id} was stopped" in chat.say(person, f"status {run.id}")
+    run.ends()
 
 
 def test_doctor_tells_of_host_keys_and_trusts_none(cli, server, project, tmp_path):

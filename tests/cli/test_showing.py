@@ -41,7 +41,7 @@ def test_show_says_what_failed_why_and_what_to_type(cli, project, tmp_path):
     shown = cli.json("show", "ship")
     assert shown["failures"][0]["task"]["commit_hash"] == repository.head
     assert "\n50\n" in cli(*shlex.split(shown["next"][0])[1:]).stdout
-    assert cli("runs").stdout.endswith("\tadmin\teach/body[0]/deploy\n")
+    assert cli("runs").stdout.endswith("\tadmin\teach/body[0]/deploy\t\n")
     assert re.search(r"RUN.*WORKFLOW.*\n\d+ +ship +", cli("runs", env=ON_A_TERMINAL).stdout)
 
 
@@ -94,6 +94,8 @@ def test_one_of_several_approvals_is_named_by_its_path_through_subflows(cli, pro
     }
     run = project.run(nodes, [("each", "sub", {"branch": "body"})])
     eventually(lambda: len(cli.json("show", run.id)["waiting"]) == 2)
+    assert ": waiting for approval, " in cli("show", run.id).stdout.splitlines()[0]
+    assert [line.split("\t")[-1] for line in cli("runs").stdout.splitlines()] == ["approval"] * 3
     assert "\n  each/body[1]/sub/gate" in cli("approve", run.id, "gate", code=1).stderr
     assert cli.json("reject", run.id, "each/body[1]/sub/gate")["status"] == "rejected"
     cli("approve", run.id)
