@@ -28,7 +28,7 @@ class Pauses:
             echo $step >> {folder}/begun
             until [ -e {folder}/$step ]; do {sleep} 0.05; done
         """
-        write(folder, {"sleep": script, "begun": ""})
+        write(folder, {"bin/sleep": script, "begun": ""})  # No task can write to a folder on its PATH.
 
     def begun(self):
         return (self.folder / "begun").read_text().split()
@@ -44,7 +44,7 @@ class Pauses:
 @pytest.fixture
 def pauses(tmp_path, monkeypatch):
     made = Pauses(tmp_path / "pauses")
-    monkeypatch.setenv("PATH", f"{made.folder}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", f"{made.folder}/bin{os.pathsep}{os.environ['PATH']}")
     yield made
     made.release("play")
 
