@@ -5,7 +5,7 @@ import os
 import sys
 from collections import defaultdict
 
-from benchmarks.features import definitions, history, large_runs, logs, streams, triggers
+from benchmarks.features import authority, definitions, history, large_runs, logs, streams, triggers
 from benchmarks.features.bench import Bench
 from benchmarks.harness import memory, signalbox
 
@@ -19,6 +19,7 @@ FEATURES = {
     "graph": (definitions.graph, 200, "nodes"),
     "project": (definitions.project, 20, "templates and workflows"),
     "details": (large_runs.details, 500, "executions"),
+    "authority": (authority.gated_chain, 200, "nodes"),
     "log": (logs.log, 5, "MB"),
     "streams": (streams.many_streams, 20, "streams"),
     "following": (streams.long_run, 40, "tasks"),
