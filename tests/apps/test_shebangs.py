@@ -37,6 +37,11 @@ def test_a_line_for_another_system_keeps_its_options(project, line):
     assert log.startswith("begun\nThe task failed")
 
 
+def test_a_failure_names_the_interpreter_behind_env(project):
+    log = log_of(project.start_task(project.template("#!/usr/bin/env bash\nexit 7")), "error")
+    assert "bash exited with code 7" in log
+
+
 def test_a_missing_interpreter_is_named(project):
     log = log_of(project.start_task(project.template("#!/nowhere/zsh\necho on")), "error")
     assert '"/nowhere/zsh" is not installed' in log and '"#!" line' in log

@@ -61,7 +61,8 @@ class ScriptApp(App):
         is_own = Path(program).name in (self.program, self.program.removesuffix("3"))
         if is_own and not shutil.which(root / program if "/" in program else program, path=session.env.get("PATH")):
             return [self.program, *options]
-        return words
+        # A plain `env` is left out, so that a failure names the interpreter.
+        return words if program.startswith("-") or "=" in program else [program, *options]
 
 
 class PowerShell(ScriptApp):
