@@ -62,6 +62,11 @@ def started_by(tx: Tx, run: Row) -> str | None:
     return f"{run.trigger} “{run.trigger_name}”" if run.trigger_name else None
 
 
+def outermost_id(tx: Tx, run_id: int) -> int:
+    """Of the run that holds the commits and versions which its subflows share."""
+    return int(outermost(tx, runs.by_id(tx, run_id)).id)
+
+
 def starters(tx: Tx, run: Row) -> list[int]:
     """The user who started the run or its parents, and for a rerun, whoever started each run before it."""
     run = outermost(tx, run)

@@ -30,7 +30,7 @@ def pinned(tx: Tx, run_id: int, repository_id: int, branch: str) -> str | None:
 def pin(tx: Tx, run_id: int, repository_id: int, branch: str, commit: str) -> str:
     if earlier := pinned(tx, run_id, repository_id, branch):
         return earlier
-    holder = children.outermost(tx, runs.by_id(tx, run_id)).id
+    holder = children.outermost_id(tx, run_id)
     tx.insert(pinned_commits, run_id=holder, repository_id=repository_id, branch=branch, commit_hash=commit)
     tx.announce(changes.run_changed(holder))
     return commit
